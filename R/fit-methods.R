@@ -33,7 +33,7 @@ predict.resem <- function(object, newdata = NULL, ...) {
       i = "Fit the raw data."
     ))
   }
-  values <- input_values(object$input, newdata)
+  values <- bake_items(object$input, newdata)
   args <- c(list(values = values), unclass(object)[c("weights", "center", "scale", "common")])
   scores <- run_job(factor_scores, args, object$control, "Scoring")
   scores <- mean_over_sets(scores, if (inherits(newdata, "mids")) newdata$m else 1)
@@ -72,7 +72,7 @@ residuals.resem <- function(object, standardized = FALSE, ...) {
   check_dots_empty(...)
   check_memory(4 * NROW(object$scores) * nrow(object$loadings))
   fitted <- fitted.resem(object)
-  values <- mean_over_sets(input_values(object$input, object$data), object$input$imputations)
+  values <- mean_over_sets(bake_items(object$input, object$data), object$input$imputations)
   residuals <- values - fitted
   dimnames(residuals) <- dimnames(fitted)
   if (check_flag(standardized)) residuals / rep(object$scale, each = nrow(fitted)) else residuals
@@ -106,4 +106,14 @@ update.resem <- function(object, ...) {
   fit <- rlang::eval_tidy(rlang::call2("resem_fit", !!!call), arguments, topenv())
   fit$call <- rlang::call_modify(object$call, !!!lapply(changes, rlang::quo_squash))
   carry_edits(fit, object)
+}
+
+# The data that a fit holds.
+fit_data <- function(fit) {
+  fit$data
+}
+
+# The settings that Rust reads in order to repeat a fit.
+engine_settings <- function(fit) {
+  fit$settings
 }

@@ -52,7 +52,7 @@ data_lines <- function(spec) {
     if (spec$covariance) "from a correlation or covariance matrix",
     if (spec$imputations > 1) paste("in", spec$imputations, "imputations"),
     if (spec$less_variable > 0) {
-      paste("the most variable of", big(spec$less_variable + length(spec$items)))
+      paste("the most variable of", format_count(spec$less_variable + length(spec$items)))
     },
     if (spec$missing_cells > 0) counted(spec$missing_cells, "missing cell"),
     if (spec$deleted_rows > 0) {
@@ -71,8 +71,8 @@ describe_method <- function(fit) {
   selection <- fit$selection
   if (!is.null(selection)) {
     return(paste0(
-      "the Index of Sparseness chose ", big(selection$nonzero), "; re-tests added ",
-      big(selection$added), ", dropped ", big(selection$dropped)
+      "the Index of Sparseness chose ", format_count(selection$nonzero), "; re-tests added ",
+      format_count(selection$added), ", dropped ", format_count(selection$dropped)
     ))
   }
   paste0(

@@ -91,7 +91,7 @@ item_table <- function(fit, order, loadings, ...) {
 factor_table <- function(fit, main) {
   factors <- seq_len(ncol(fit$loadings))
   scales <- lapply(factors, function(q) which(main$factor == q))
-  values <- input_values(fit$input, fit$data)
+  values <- bake_items(fit$input, fit$data)
   reliability <- vapply(scales, function(items) {
     keys <- sign(main$loading[items])
     if (length(items) < 2) {
@@ -159,7 +159,7 @@ print.summary.resem <- function(x, digits = 2, n = 60, ...) {
 factor_lines <- function(factors, loadings, main, digits) {
   reliabilities <- do.call(cbind, factors[c("alpha", "alpha_std", "omega", "score_reliability")])
   reliabilities <- replace(format_decimals(reliabilities, digits), is.na(reliabilities), "")
-  cells <- cbind(big(factors$items), format_percent(factors$variance), reliabilities)
+  cells <- cbind(format_count(factors$items), format_percent(factors$variance), reliabilities)
   colnames(cells) <- c("Items", "Variance", "Alpha", "Std. alpha", "Omega", "Scores")
   reversed <- main$order[main$loading[main$order] < 0]
   c(

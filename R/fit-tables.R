@@ -90,7 +90,7 @@ loading_lines <- function(loadings, main, labels, most, digits, communalities = 
   shown <- leading_items(main, most)
   loading <- sum(main$factor > 0)
   heading <- if (length(shown) < loading) {
-    paste0("Largest loadings (", length(shown), " of the ", big(loading), " items that load)")
+    paste0("Largest loadings (", length(shown), " of the ", format_count(loading), " items that load)")
   } else {
     "Loadings"
   }
@@ -109,7 +109,7 @@ loading_lines <- function(loadings, main, labels, most, digits, communalities = 
 loading_list <- function(loadings, most, digits) {
   factors <- seq_len(min(ncol(loadings), most))
   counts <- colSums(loadings != 0)[factors]
-  starts <- pad(paste0(shorten(colnames(loadings)[factors], 20), " (", big(counts), ")"))
+  starts <- pad(paste0(shorten(colnames(loadings)[factors], 20), " (", format_count(counts), ")"))
   room <- console_width() - nchar(starts[1], "width") - 7
   items <- vapply(factors, function(q) {
     rows <- largest(loadings[, q], 20)

@@ -18,7 +18,7 @@
 resem_tuning <- function(fit) {
   check_class(fit, "resem", "resem_fit")
   args <- list(
-    values = input_values(fit$input, fit$data), spec = fit$input,
+    values = bake_items(fit$input, fit$data), spec = fit$input,
     settings = fit$settings, seed = fit$seed
   )
   curve <- run_job(factor_curve, args, fit$control, "Tracing the curve")

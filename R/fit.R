@@ -84,7 +84,7 @@ resem_fit <- function(data, factors = NULL, ..., items = NULL, method = NULL, no
     missing_codes = missing_codes, most_variable = most_variable
   )
   settings <- method_settings(arguments, control)
-  input <- read_input(data, rlang::enquo(items), missing, n_obs, missing_codes, most_variable)
+  input <- prepare_items(data, rlang::enquo(items), missing, n_obs, missing_codes, most_variable)
   seed <- check_seed(seed)
   factors <- given_factors(factors, pattern, nonzero)
   retention <- if (is.null(factors)) choose_factors(input, seed, control)

@@ -18,7 +18,7 @@ with_ml_data <- function(spec, data, missing_codes) {
   spec$data <- ml_rows(spec, data, values)
   if (spec$data$left_out > 0) {
     inform_resem(
-      "listwise", "Left out: ", big(spec$data$left_out), " of ", counted(nrow(values), "row"),
+      "listwise", "Left out: ", format_count(spec$data$left_out), " of ", counted(nrow(values), "row"),
       " with missing values. ", if (anyNA(values)) advise_on_missing(spec)
     )
   }
@@ -56,7 +56,7 @@ group_column <- function(data, group) {
   if (!rlang::is_string(group)) {
     abort_argument("group", "the name of a column", group)
   }
-  frame <- input_frame(NULL, data)
+  frame <- given_frame(NULL, data)
   column <- frame[[match_columns(list(names = names(frame), unnamed = FALSE), group)]]
   declared <- declared_missing(column)
   text <- trim_text(as.character(if (is.factor(column)) column else unclass(column)))

@@ -10,8 +10,8 @@ read_factor_fit <- function(fit, data, options) {
   items <- rownames(fit$loadings)
   factors <- make.unique(c(items, colnames(fit$loadings)))[-seq_along(items)]
   check_model_size(length(items))
-  values <- structure(input_values(input, data), dimnames = list(NULL, items))
-  defaults <- list(std.lv = TRUE, orthogonal = fit$orthogonal)
+  values <- structure(bake_items(input, data), dimnames = list(NULL, items))
+  defaults <- list(std.lv = TRUE, orthogonal = fit$settings$orthogonal)
   if (input$covariance && looks_like_covariance(as_table(data))) {
     defaults <- c(defaults, list(sample.cov = values, sample.nobs = input$n_obs))
     data <- NULL

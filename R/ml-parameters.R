@@ -52,10 +52,6 @@ free_parameters <- function(spec) {
   ))
 }
 
-group_suffix <- function(group) {
-  c("", paste0(".g", seq_len(max(group, 1))[-1]))[group]
-}
-
 # lavaan's own words for the kinds of parameter, as in `group.equal`.
 parameter_keywords <- c(
   "loadings", "regressions", "intercepts", "means", "residuals", "lv.variances",

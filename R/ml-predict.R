@@ -52,7 +52,7 @@ augment.resem_ml <- function(x, newdata = NULL, lambda = NULL, ...) {
   regressed <- user_names(spec, intersect(spec$table$lhs[spec$table$op == "~"], spec$observed))
   scores <- if (length(spec$latent) > 0) predict.resem_ml(x, newdata, "scores", lambda)
   fitted <- predict.resem_ml(x, newdata, "outcomes", lambda)[, regressed, drop = FALSE]
-  frame <- input_frame(NULL, newdata %||% spec$data$values)
+  frame <- given_frame(NULL, newdata %||% spec$data$values)
   if (is.null(newdata)) {
     names(frame) <- user_names(spec, names(frame))
   }

@@ -118,7 +118,7 @@ correlation_arcs <- function(phi, y, size, left) {
 diagram_caption <- function(shown, loading, phi, notes) {
   large <- sum(abs(phi[upper.tri(phi)]) >= 0.1)
   paste(c(
-    if (shown < loading) paste0("The leading ", shown, " of ", big(loading), " items."),
+    if (shown < loading) paste0("The leading ", shown, " of ", format_count(loading), " items."),
     if (any(nzchar(notes))) "Right: cross-loadings.",
     if (large > 10) "Arcs: 10 largest factor correlations.",
     if (large %in% 1:10) "Arcs: factor correlations from .10."

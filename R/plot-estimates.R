@@ -97,7 +97,7 @@ largest_terms <- function(terms, most, what) {
   turn <- stats::ave(-abs(terms$estimate), panel, FUN = function(x) rank(x, ties.method = "first"))
   kept <- terms[sort(utils::head(order(turn), most)), ]
   if (nrow(terms) > most) {
-    attr(kept, "subtitle") <- paste("The largest", most, "of", big(nrow(terms)), what)
+    attr(kept, "subtitle") <- paste("The largest", most, "of", format_count(nrow(terms)), what)
   }
   kept
 }

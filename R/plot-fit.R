@@ -115,7 +115,7 @@ plot_heat_map <- function(loadings, most) {
     list(
       ggplot2::geom_tile(width = 1, height = step),
       ggplot2::scale_y_reverse(
-        paste(big(length(rows)), "items, sorted by their largest loading"),
+        paste(format_count(length(rows)), "items, sorted by their largest loading"),
         breaks = whole_breaks, labels = big, expand = c(0, 0)
       )
     )
@@ -155,7 +155,7 @@ plot_top_loadings <- function(loadings, most) {
   rows <- unlist(top)
   counts <- colSums(loadings != 0)
   titles <- paste0(
-    colnames(loadings), ifelse(counts > most, paste0(" (", most, " of ", big(counts), ")"), "")
+    colnames(loadings), ifelse(counts > most, paste0(" (", most, " of ", format_count(counts), ")"), "")
   )
   names <- plot_labels(rownames(loadings)[unique(rows)], 30)[match(rows, unique(rows))]
   columns <- if (max(nchar(names), 0) > 16 || length(top) == 4) 2 else 3
@@ -209,8 +209,8 @@ plot_tuning <- function(fit) {
     ggplot2::facet_wrap("measure", ncol = 1, scales = "free_y") +
     ggplot2::scale_x_continuous("Nonzero loadings", breaks = whole_breaks, labels = big) +
     ggplot2::labs(y = NULL, caption = paste0(
-      "Point: this fit (", big(own$nonzero[1]), "). ",
-      if (length(chosen) > 0) paste0("Dashed: chosen on the curve (", big(chosen[1]), "). "),
+      "Point: this fit (", format_count(own$nonzero[1]), "). ",
+      if (length(chosen) > 0) paste0("Dashed: chosen on the curve (", format_count(chosen[1]), "). "),
       "Dotted: PCA."
     )) +
     plot_theme()

@@ -20,7 +20,7 @@ plot_scores <- function(fit, factors, group, most) {
     plot_score_pairs(scores[rows, , drop = FALSE], group, title)
   }
   plot + ggplot2::labs(caption = if (length(rows) < length(scored)) {
-    paste(big(length(rows)), "of", big(length(scored)), "rows, evenly spaced")
+    paste(format_count(length(rows)), "of", format_count(length(scored)), "rows, evenly spaced")
   })
 }
 
@@ -29,7 +29,7 @@ group_columns <- function(fit, names) {
   if (length(names) == 0) {
     return(list())
   }
-  frame <- input_frame(fit$input, fit$data)
+  frame <- given_frame(fit$input, fit$data)
   as.list(frame)[intersect(names, names(frame))]
 }
 

@@ -11,8 +11,8 @@ read_sample <- function(fit, data, variables) {
   new <- !is.null(data) && holds_items(fit, data)
   source <- if (new) data else fit$data
   frames <- lapply(seq_len(if (inherits(source, "mids")) source$m else 1), function(set) {
-    frame <- input_frame(spec, source, set)
-    added <- if (!new && !is.null(data)) check_aligned(input_frame(spec, data), frame)
+    frame <- given_frame(spec, source, set)
+    added <- if (!new && !is.null(data)) check_aligned(given_frame(spec, data), frame)
     columns <- c(added, frame)
     columns <- columns[intersect(variables, names(columns))]
     structure(
@@ -21,7 +21,7 @@ read_sample <- function(fit, data, variables) {
     )
   })
   check_covariate_codes(frames[[1]], spec$codes)
-  list(values = input_values(spec, source), frames = frames, new = new, source = source)
+  list(values = bake_items(spec, source), frames = frames, new = new, source = source)
 }
 
 holds_items <- function(fit, data) {
@@ -65,7 +65,7 @@ set_values <- function(sample, set) {
 
 set_scores <- function(sample, set, fit) {
   if (length(sample$frames) > 1) {
-    stats::predict(fit, input_frame(fit$input, sample$source, set))
+    stats::predict(fit, given_frame(fit$input, sample$source, set))
   } else if (sample$new) {
     stats::predict(fit, sample$source)
   } else {

@@ -88,7 +88,7 @@ test_that("every method's fields describe its loadings and scores", {
         expect_identical(fit$nonzero, sum(fit$loadings != 0))
         expect_identical(fit$common$loadings != 0, fit$loadings != 0)
         expect_true(all(colSums(fit$loadings) > 0) && !is.unsorted(-fit$variance))
-        expect_true(!fit$orthogonal || max(abs(fit$phi - diag(factors))) < 1e-10)
+        expect_true(!fit$settings$orthogonal || max(abs(fit$phi - diag(factors))) < 1e-10)
       }
     }
   }

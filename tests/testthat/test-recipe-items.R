@@ -8,7 +8,7 @@ test_that("selections agree with tidyselect, for data frames and matrices", {
   )
   for (data in list(clean, as.matrix(clean))) {
     for (items in selections) {
-      input <- read_input(data, items)
+      input <- prepare_items(data, items)
       expect_identical(input$spec$items, some)
       expect_identical(input$values, unname(as.matrix(clean[some])))
     }
@@ -24,7 +24,7 @@ test_that("other kinds of column are left out in one note, and kept for stage 2"
   data <- data.frame(id = 1:200, clean, town = "Ghent", day = Sys.Date() + 1:200, arm = gl(2, 100))
   data$parts <- as.list(1:200)
   spec <- expect_reads_as(data, clean)
-  expect_identical(input_frame(spec, data), data)
+  expect_identical(given_frame(spec, data), data)
   expect_identical(capture_messages(read_noisily(data)), paste(
     "Not used as items: `town` (text); `day` (date); `arm` (unordered factor);",
     "`parts` (not numbers); `id` (row identifier).\n"
@@ -67,13 +67,13 @@ test_that("ranks, sorted data and small samples hold no identifier", {
 
 test_that("new data are matched by name", {
   spec <- read_noisily(clean)$spec
-  expect_identical(input_values(spec, cbind(x = "a", rev(clean))), read_noisily(clean)$values)
+  expect_identical(bake_items(spec, cbind(x = "a", rev(clean))), read_noisily(clean)$values)
   row <- unname(as.matrix(clean[5, ]))
-  expect_identical(unname(input_values(spec, clean[5, ])), row)
-  expect_identical(input_values(spec, rev(unlist(clean[5, ]))), row)
-  expect_identical(c(input_values(spec, transform(clean[5, ], q1 = NA))), c(NA, row[-1]))
-  expect_identical(dim(input_values(spec, clean[0, ])), c(0L, 8L))
-  expect_refusal(input_values(spec, clean[-3]), "items", "`q3`")
+  expect_identical(unname(bake_items(spec, clean[5, ])), row)
+  expect_identical(bake_items(spec, rev(unlist(clean[5, ]))), row)
+  expect_identical(c(bake_items(spec, transform(clean[5, ], q1 = NA))), c(NA, row[-1]))
+  expect_identical(dim(bake_items(spec, clean[0, ])), c(0L, 8L))
+  expect_refusal(bake_items(spec, clean[-3]), "items", "`q3`")
 })
 
 test_that("an export's own numbers are not items", {

@@ -52,7 +52,7 @@ resem_bootstrap <- function(fit, model = NULL, times = 1000, type = c("cases", "
   control <- check_control(control)
   if (is.null(model)) {
     check_dots_empty(...)
-    paths <- list(args = list(values = input_values(fit$input, fit$data)))
+    paths <- list(args = list(values = bake_items(fit$input, fit$data)))
   } else {
     paths <- plan_paths(fit, model, data, correct, type, ...)
   }
@@ -88,7 +88,7 @@ resem_bootstrap <- function(fit, model = NULL, times = 1000, type = c("cases", "
 }
 
 correlated_pairs <- function(fit) {
-  which(lower.tri(fit$phi) & !fit$orthogonal, arr.ind = TRUE)
+  which(lower.tri(fit$phi) & !fit$settings$orthogonal, arr.ind = TRUE)
 }
 
 bootstrap_terms <- function(fit, paths, correct) {
@@ -108,7 +108,7 @@ bootstrap_terms <- function(fit, paths, correct) {
 
 # The model, its fit to the `whole` sample, and the `args` from which Rust repeats that.
 plan_paths <- function(fit, model, data, correct, type, ...) {
-  read <- function(source) unname(input_values(fit$input, source))
+  read <- function(source) unname(bake_items(fit$input, source))
   if (!is.null(data) && holds_items(fit, data) && !identical(read(data), read(fit$data))) {
     abort_resem("data", "{.arg data} must have the rows that {.arg fit} was made from.")
   }

@@ -51,7 +51,7 @@ resem_stability.resem <- function(fit, times = 100, ...,
   control <- check_control(control)
   check_memory(4 * times * sum(fit$loadings != 0))
   seed <- check_seed(seed)
-  args <- list(values = input_values(fit$input, fit$data), correct = TRUE)
+  args <- list(values = bake_items(fit$input, fit$data), correct = TRUE)
   results <- successful_resamples(refit_resamples(fit, args, type, times, seed, control))
   frequency <- selection_frequencies(results, fit)
   congruence <- Reduce(`+`, lapply(results, `[[`, "congruence")) / length(results)

@@ -8,7 +8,7 @@ survey_answers <- function(n = 200) {
   as.data.frame(matrix(answers, n, dimnames = list(NULL, paste0("q", 1:8))))
 }
 
-read_noisily <- function(data, items = NULL, ...) read_input(data, rlang::enquo(items), ...)
+read_noisily <- function(data, items = NULL, ...) prepare_items(data, rlang::enquo(items), ...)
 
 read_quietly <- function(...) suppressMessages(read_noisily(...))
 
@@ -17,7 +17,7 @@ expect_reads_as <- function(data, clean, ...) {
   input <- read_quietly(data, ...)
   testthat::expect_identical(input$spec$items, colnames(clean))
   testthat::expect_identical(unname(input$values), unname(as.matrix(clean)) + 0)
-  testthat::expect_identical(unname(input_values(input$spec, data)), unname(input$values))
+  testthat::expect_identical(unname(bake_items(input$spec, data)), unname(input$values))
   invisible(input$spec)
 }
 

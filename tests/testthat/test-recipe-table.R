@@ -16,7 +16,7 @@ test_that("every kind of table gives the same matrix", {
   skip_if_not_installed("dplyr")
   grouped <- dplyr::group_by(cbind(clean, site = c("a", "b")), site)
   expect_reads_as(grouped, clean)
-  expect_identical(input_frame(NULL, grouped), cbind(clean, site = c("a", "b")))
+  expect_identical(given_frame(NULL, grouped), cbind(clean, site = c("a", "b")))
 })
 
 test_that("a clean double matrix is not copied, and no input is changed", {
@@ -41,11 +41,11 @@ test_that("samples of Bioconductor objects are rows, and their data are kept", {
   samples <- data.frame(`cell type` = rep(c("B", "T"), 100), check.names = FALSE)
   rownames(samples) <- colnames(genes) <- paste0("s", 1:200)
   set <- Biobase::ExpressionSet(genes, Biobase::AnnotatedDataFrame(samples))
-  expect_identical(input_frame(expect_reads_as(set, clean), set), samples)
+  expect_identical(given_frame(expect_reads_as(set, clean), set), samples)
   skip_if_not_installed("SummarizedExperiment")
   assays <- list(log = genes, counts = 2^genes)
   set <- SummarizedExperiment::SummarizedExperiment(assays, colData = samples)
-  expect_identical(input_frame(expect_reads_as(set, clean), set), samples)
+  expect_identical(given_frame(expect_reads_as(set, clean), set), samples)
   expect_message(read_noisily(set), "first assay, `log`")
 })
 
@@ -53,12 +53,12 @@ test_that("names are made unique without touching the good ones", {
   named <- setNames(clean, c("a", "a", "", "V3", NA, "a.1", "30% {x}", "in"))
   repaired <- c("a", "a.2", "V3.1", "V3", "V5", "a.1", "30% {x}", "in")
   spec <- expect_reads_as(named, setNames(clean, repaired))
-  expect_named(input_frame(spec, named), repaired)
+  expect_named(given_frame(spec, named), repaired)
   expect_message(read_noisily(named), "`a.2`, `V3.1` and `V5`", class = "resem_message_names")
   bare <- unname(as.matrix(clean))
   spec <- expect_reads_as(bare, setNames(clean, paste0("V", 1:8)))
   expect_message(read_noisily(bare), "no names")
-  expect_refusal(input_values(spec, cbind(1, bare)), "items", "the 8 columns")
+  expect_refusal(bake_items(spec, cbind(1, bare)), "items", "the 8 columns")
 })
 
 test_that("what is not a table is refused", {

@@ -6,7 +6,7 @@ test_that("imputations are stacked, and counted once", {
   long <- mice::complete(imputed, "long")
   spec <- expect_reads_as(imputed, long[paste0("q", 1:8)])
   expect_identical(c(spec$imputations, spec$n_obs, spec$n_rows), c(3L, 200L, 200L))
-  expect_equal(input_frame(spec, imputed, 2), mice::complete(imputed, 2))
+  expect_equal(given_frame(spec, imputed, 2), mice::complete(imputed, 2))
   expect_refusal(read_quietly(long, q1:q8), "data", "as.mids")
 })
 

@@ -2,7 +2,7 @@
 
 # Returns `values` (rows x items, NA where missing) and `spec`, which says how they were read.
 # `items` is a quosure.
-read_input <- function(data, items, missing = "available", n_obs = NULL, missing_codes = NULL,
+prepare_items <- function(data, items, missing = "available", n_obs = NULL, missing_codes = NULL,
                        most_variable = NULL) {
   missing <- check_choice(missing, c("available", "listwise"))
   most_variable <- if (!is.null(most_variable)) check_count(most_variable, 2)
@@ -21,7 +21,7 @@ read_input <- function(data, items, missing = "available", n_obs = NULL, missing
   spec <- input_spec(table, read, codes, missing, covariance = !is.null(n_obs))
   if (inherits(data, "mids")) {
     spec$imputations <- as.integer(data$m)
-    read$values <- input_values(spec, data)
+    read$values <- bake_items(spec, data)
   }
   note_input(spec, table)
   note_assay(data)
@@ -74,7 +74,7 @@ check_raw_data <- function(table) {
 }
 
 # The matrix of a fit's items, from its own data or from new data. Imputations are stacked.
-input_values <- function(spec, data) {
+bake_items <- function(spec, data) {
   if (inherits(data, "mids")) {
     check_size(nrow(data$data) * as.double(data$m), length(spec$items))
     check_memory(2 * nrow(data$data) * data$m * length(spec$items))

@@ -90,7 +90,7 @@ cfa_model <- function(fit) {
     loadings = fit$common$loadings[used, filled, drop = FALSE],
     loads = loads[used, filled, drop = FALSE],
     phi = fit$common$phi[filled, filled, drop = FALSE], uniqueness = fit$common$uniqueness[used],
-    scale = fit$scale[used], orthogonal = fit$orthogonal
+    scale = fit$scale[used], orthogonal = fit$settings$orthogonal
   )
   check_rotation(model)
   # An item keeps its name if it can, so that the syntax suits the user's data.
@@ -168,7 +168,7 @@ cfa_sample <- function(fit, data, model, arguments) {
   source <- data %||% fit$data
   source <- if (inherits(source, "mids")) source$data else source
   columns <- match(names(model$items), spec$items)
-  values <- input_values(spec, source)
+  values <- bake_items(spec, source)
   moments <- spec$covariance && nrow(values) == ncol(values) && isSymmetric(unname(values))
   values <- values[if (moments) columns else TRUE, columns, drop = FALSE]
   colnames(values) <- model$items
@@ -184,7 +184,7 @@ cfa_sample <- function(fit, data, model, arguments) {
   frame <- as.data.frame(values, optional = TRUE)
   design <- design_columns(arguments)
   if (length(design) > 0) {
-    others <- input_frame(spec, source)
+    others <- given_frame(spec, source)
     design <- intersect(design, names(others))
     frame[design] <- others[design]
   }

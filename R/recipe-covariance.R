@@ -59,7 +59,7 @@ read_covariance <- function(table, columns, named, n_obs, most_variable) {
   if (is.null(square)) {
     abort_resem("covariance", c(
       "With {.arg n_obs}, {.arg data} must be a square correlation or covariance matrix.",
-      x = "It has {big(table$rows)} rows and {big(length(table$names))} columns.",
+      x = "It has {format_count(table$rows)} rows and {format_count(length(table$names))} columns.",
       i = "Leave {.arg n_obs} out for raw data."
     ))
   }

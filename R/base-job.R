@@ -22,3 +22,12 @@ rust_value <- function(outcome) {
   }
   outcome$value
 }
+
+check_memory <- function(doubles) {
+  probe <- function() memory_probe(list(doubles = doubles))
+  if (!is.null(probe()$error)) {
+    # What R no longer needs may make the difference.
+    gc()
+    rust_value(probe())
+  }
+}

@@ -99,21 +99,6 @@ spread_matrices <- function(cells, nested, rows) {
   new_frame(do.call(c, lapply(parts, as.list)), rows)
 }
 
-# data.frame() without its checks, which cost more than a small fit.
-new_frame <- function(columns, rows = length(columns[[1]])) {
-  attributes(columns) <- list(
-    names = names(columns), class = "data.frame", row.names = .set_row_names(rows)
-  )
-  columns
-}
-
-matrix_frame <- function(x) {
-  check_memory(length(x) + 8 * ncol(x))
-  rows <- seq_len(nrow(x))
-  columns <- lapply(seq_len(ncol(x)), function(j) `names<-`(.subset(x, rows, j), NULL))
-  new_frame(stats::setNames(columns, colnames(x)), nrow(x))
-}
-
 is_assay <- function(data) {
   isS4(data) && (inherits(data, "ExpressionSet") || inherits(data, "SummarizedExperiment"))
 }
@@ -145,23 +130,14 @@ check_size <- function(rows, variables) {
   if (any(size > size_limits)) {
     what <- names(which(size > size_limits))[1] # nolint: object_usage_linter.
     abort_resem("size", c(
-      "{.arg data} has {big(size[[what]])} {what}, and the limit is {big(size_limits[[what]])}.",
+      "{.arg data} has {format_count(size[[what]])} {what}, and the limit is {format_count(size_limits[[what]])}.",
       i = "Pass fewer variables, or a sample of the rows."
     ))
   }
 }
 
-check_memory <- function(doubles) {
-  probe <- function() memory_probe(list(doubles = doubles))
-  if (!is.null(probe()$error)) {
-    # What R no longer needs may make the difference.
-    gc()
-    rust_value(probe())
-  }
-}
-
 # The input as a plain data frame with a row per input row, under the names that the fit uses.
-input_frame <- function(spec, data, imputation = 1) {
+given_frame <- function(spec, data, imputation = 1) {
   if (is_assay(data)) {
     data <- if (inherits(data, "ExpressionSet")) {
       Biobase::pData(data)
@@ -187,4 +163,18 @@ own_row_names <- function(frame) {
 # New data may be one observation as a vector.
 as_rows <- function(data) {
   if (is.numeric(data) && is.null(dim(data))) t(data) else data
+}
+
+score_names <- function(factors, columns) {
+  taken <- factors %in% columns
+  if (any(taken)) {
+    others <- c(columns, factors[!taken])
+    renamed <- make.unique(c(others, paste0(factors[taken], "_score")))[-seq_along(others)]
+    warn_resem("name", c(
+      "The data already have {listing(factors[taken])}, so those scores are {listing(renamed)}.",
+      i = "Give the factors other names with {.fn resem_rename}."
+    ))
+    factors[taken] <- renamed
+  }
+  factors
 }

@@ -60,8 +60,8 @@ test_that("the 8 cylinders of mtcars are no code", {
 
 test_that("a code in one row of new data stops too", {
   row <- transform(clean[1, ], q4 = -99)
-  expect_refusal(input_values(read_noisily(clean)$spec, row), "missing_code", "-99 in `q4`")
-  expect_identical(input_values(read_noisily(clean, missing_codes = -99)$spec, row)[4], NA_real_)
+  expect_refusal(bake_items(read_noisily(clean)$spec, row), "missing_code", "-99 in `q4`")
+  expect_identical(bake_items(read_noisily(clean, missing_codes = -99)$spec, row)[4], NA_real_)
 })
 
 test_that("extreme units pass unchanged", {

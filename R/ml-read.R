@@ -204,7 +204,7 @@ syntax_table <- function(syntax, options, groups) {
 # lavaan's table has a row for every pair of covariates, and the likelihood's cost is cubic.
 check_model_size <- function(variables) {
   if (variables > 2000) {
-    abort_resem("size", "The model has about {big(variables)} variables, and the limit is 2000.")
+    abort_resem("size", "The model has about {format_count(variables)} variables, and the limit is 2000.")
   }
 }
 

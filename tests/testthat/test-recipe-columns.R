@@ -44,10 +44,10 @@ test_that("ordered factors and logicals are numbers, said once", {
   row <- data[1, ]
   for (answer in list("often", factor("often"), ordered("often"), 4)) {
     row$q1 <- answer
-    expect_identical(input_values(spec, row)[1], 4)
+    expect_identical(bake_items(spec, row)[1], 4)
   }
   row$q1 <- "daily"
-  expect_refusal(input_values(spec, row), "text", "daily", "no such level")
+  expect_refusal(bake_items(spec, row), "text", "daily", "no such level")
   data$q1 <- ordered(replace(words[clean$q1], 1:3, "unsure"), append(words, "unsure", 2))
   expect_identical(read_quietly(data, missing_codes = "unsure")$values[, 1], gappy$q1)
 })
