@@ -1,9 +1,13 @@
 //! The factor engine's entry points.
 
 use extendr_api::prelude::*;
-use resem_core::factor::{
-    self, Common, Count, Entry, Fit, Lambda, Method, Pattern, Point, Sample, Scaling, Settings,
-};
+use resem_core::common::estimate::Common;
+use resem_core::common::predict::score;
+use resem_core::covariance::sample::Sample;
+use resem_core::data::scaling::Scaling;
+use resem_core::explore::fit::{Fit, fit};
+use resem_core::least_squares::curve::{Point, curve};
+use resem_core::least_squares::settings::{Count, Entry, Lambda, Method, Pattern, Settings};
 use resem_core::{Exec, Result};
 
 use crate::convert::{Args, Value, record};
@@ -132,11 +136,11 @@ fn factor_fit(args: Robj) -> Robj {
         let (input, settings, seed) = read_task(args);
         move |exec| {
             let sample = input.sample(settings.factors, exec)?;
-            let fit = factor::fit(&sample, &settings, seed, exec)?;
+            let fit = fit(&sample, &settings, seed, exec)?;
             // Scoring takes the room that the compressed data leave.
             let scaling = sample.into_scaling();
-            let score = || {
-                factor::score(
+            let scores = || {
+                score(
                     input.values,
                     &scaling,
                     fit.weights.as_ref(),
@@ -144,7 +148,7 @@ fn factor_fit(args: Robj) -> Robj {
                     exec,
                 )
             };
-            let scores = input.n_obs.is_none().then(score).transpose()?;
+            let scores = input.n_obs.is_none().then(scores).transpose()?;
             Ok(describe(fit, scores, scaling))
         }
     })
@@ -155,7 +159,7 @@ fn factor_curve(args: Robj) -> Robj {
     job::start(args, |args| {
         let (input, settings, seed) = read_task(args);
         move |exec| {
-            let points = factor::curve(
+            let points = curve(
                 &input.sample(settings.factors, exec)?,
                 &settings,
                 seed,
@@ -181,7 +185,7 @@ fn factor_scores(args: Robj) -> Robj {
             scale: args.reals("scale"),
         };
         let model = common(&args.list("common"));
-        move |exec| Ok(factor::score(values, &scaling, weights, &model, exec)?.into())
+        move |exec| Ok(score(values, &scaling, weights, &model, exec)?.into())
     })
 }
 

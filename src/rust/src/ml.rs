@@ -2,8 +2,8 @@
 
 use extendr_api::prelude::*;
 use faer::{Mat, MatRef};
-use resem_core::penalty::Penalty;
-use resem_core::resample::{self, Scheme};
+use resem_core::data::resample::{self, Scheme};
+use resem_core::sem::penalty::Penalty;
 use resem_core::sem::{
     self, Cell, Equality, Estimate, Grid, Group, Kind, Model, Parameter, Rows, Sample, Settings,
 };

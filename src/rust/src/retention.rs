@@ -1,8 +1,8 @@
 //! The number of factors.
 
 use extendr_api::prelude::*;
-use resem_core::factor::Sample;
-use resem_core::factor::retention::{Settings, Spectrum, retain};
+use resem_core::covariance::sample::Sample;
+use resem_core::explore::retention::{Settings, Spectrum, retain};
 
 use crate::convert::{Args, record};
 use crate::job;

@@ -8,9 +8,9 @@ use extendr_ffi::{
     INTEGER, R_DimSymbol, R_NilValue, REAL, Rf_allocMatrix, Rf_getAttrib, Rf_isObject, SEXP,
     SEXPTYPE, TYPEOF, VECTOR_ELT, XLENGTH,
 };
-use resem_core::alpha;
+use resem_core::data::alpha;
+use resem_core::data::screen::{self, Column, Profile};
 use resem_core::error::require_memory;
-use resem_core::screen::{self, Column, Profile};
 
 use crate::convert::{Args, Value, record};
 use crate::job::run_now;

@@ -1,7 +1,8 @@
 //! Simulated data, and the matching of a solution with the truth.
 
 use extendr_api::prelude::*;
-use resem_core::{align::align, simulate};
+use resem_core::common::simulate;
+use resem_core::num::align::align;
 
 use crate::convert::record;
 use crate::job;

@@ -2,10 +2,10 @@
 
 use extendr_api::prelude::*;
 use faer::{Mat, MatRef};
-use resem_core::factor::bootstrap::Population;
-use resem_core::resample::{self, Scheme};
-use resem_core::structural::bootstrap::{Bootstrap, Draw, summarize};
-use resem_core::structural::{self, Design, Measurement, Target};
+use resem_core::data::resample::{self, Scheme};
+use resem_core::pipeline::bootstrap::Population;
+use resem_core::stage2::bootstrap::{Bootstrap, Draw, summarize};
+use resem_core::stage2::{self, Design, Measurement, Target};
 use resem_core::{Exec, Result};
 
 use crate::convert::{Args, Value, record};
@@ -51,9 +51,9 @@ fn structural_solve(args: Robj) -> Robj {
         let (values, start) = (args.matrix("values"), common(&args.list("common")));
         let model = Model::read(&args.list("design"));
         move |exec| {
-            let (scaling, common) = structural::measure(values, start, exec)?;
+            let (scaling, common) = stage2::measure(values, start, exec)?;
             let measurement = Measurement::new(&scaling, &common);
-            let solution = structural::solve(values, measurement, &model.design(), exec)?;
+            let solution = stage2::solve(values, measurement, &model.design(), exec)?;
             Ok(record! {
                 estimates: solution.estimates, covariance: solution.covariance, rows: solution.rows,
                 share: solution.shares, reliability: solution.reliability,

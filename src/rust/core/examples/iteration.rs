@@ -5,8 +5,10 @@
 use std::time::Instant;
 
 use faer::Mat;
-use resem_core::factor::{Count, Method, Sample, Settings, fit};
-use resem_core::linalg::product_into;
+use resem_core::covariance::sample::Sample;
+use resem_core::explore::fit::fit;
+use resem_core::least_squares::settings::{Count, Method, Settings};
+use resem_core::num::dense::product_into;
 use resem_core::rng::{Purpose, normal_matrix, stream};
 use resem_core::{Exec, Result};
 

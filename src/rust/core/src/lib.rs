@@ -2,21 +2,19 @@
 
 #![forbid(unsafe_code)]
 
-pub mod align;
-pub mod alpha;
-mod eigenvalues;
+pub mod common;
+pub mod covariance;
+pub mod data;
 pub mod error;
 pub mod exec;
-pub mod factor;
-pub mod linalg;
-pub mod penalty;
-pub mod resample;
+pub mod explore;
+pub mod least_squares;
+pub mod moments;
+pub mod num;
+pub mod pipeline;
 pub mod rng;
-pub mod screen;
 pub mod sem;
-pub mod simd;
-pub mod simulate;
-pub mod structural;
+pub mod stage2;
 
 pub use error::{Error, Result};
 pub use exec::Exec;

@@ -6,7 +6,7 @@ use faer::{Mat, Side};
 
 use super::model::{Cell, Equality, Kind, Model};
 use crate::Result;
-use crate::linalg::Eigen;
+use crate::num::dense::Eigen;
 
 /// Variances count slightly less than they are, so that a block at the boundary is still definite.
 const DIAGONAL: f64 = 1.0 - 1e-6;

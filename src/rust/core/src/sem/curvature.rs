@@ -7,8 +7,8 @@
 use faer::{Mat, MatRef};
 
 use super::quadratic::{Face, Quadratic};
-use crate::linalg::{add_product, product};
-use crate::simd::{add_scaled, dot};
+use crate::num::dense::{add_product, product};
+use crate::num::simd::{add_scaled, dot};
 
 /// Powell's limit: one update leaves at least this share of the curvature along its step.
 const FLATTEST: f64 = 0.2;

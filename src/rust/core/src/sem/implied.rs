@@ -15,8 +15,8 @@ use faer::{Mat, MatRef};
 use super::likelihood::{Likelihood, Normal};
 use super::model::{Cell, Kind, Model};
 use super::sample::Group;
-use crate::linalg::{add_product, gram, product};
-use crate::simd::{add_scaled, dot};
+use crate::num::dense::{add_product, gram, product};
+use crate::num::simd::{add_scaled, dot};
 
 /// One group's cells, arranged for its data.
 pub struct Layout<'a> {

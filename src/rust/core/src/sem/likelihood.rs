@@ -9,8 +9,8 @@ use faer::linalg::solvers::DenseSolveCore;
 use faer::{Mat, MatRef, Side};
 
 use super::sample::{Group, scaled_eigen};
-use crate::linalg::{add_product, gram, product};
-use crate::simd::{add_scaled, dot};
+use crate::num::dense::{add_product, gram, product};
+use crate::num::simd::{add_scaled, dot};
 use crate::{Exec, Result};
 
 /// The observed variables given the regressors `z`: normal with mean `slopes * z`.

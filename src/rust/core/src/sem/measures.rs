@@ -10,7 +10,7 @@ use super::path::{Grid, Path, path};
 use super::sample::{Group, Sample};
 use super::shrinkage::Shrinkage;
 use super::solver::Point;
-use crate::linalg::{Eigen, add_product, product};
+use crate::num::dense::{Eigen, add_product, product};
 use crate::{Exec, Result};
 
 /// The solution at one lambda. Where there is none, the numbers are NaN.

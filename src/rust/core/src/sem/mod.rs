@@ -12,6 +12,7 @@ mod measures;
 mod model;
 mod objective;
 mod path;
+pub mod penalty;
 mod predict;
 mod quadratic;
 mod resampling;

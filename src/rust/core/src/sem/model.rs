@@ -3,7 +3,7 @@
 //! `v` holds the observed variables and then the latent ones. `z` holds the covariates and then
 //! the constant 1, so an intercept is a slope on the last regressor.
 
-use crate::penalty::Penalty;
+use super::penalty::Penalty;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {

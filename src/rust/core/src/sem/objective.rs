@@ -8,7 +8,7 @@ use super::likelihood::Likelihood;
 use super::model::{Cell, Kind, Model, fixed_variance, loadings};
 use super::sample::Sample;
 use crate::error::require_memory;
-use crate::linalg::mirror_lower;
+use crate::num::dense::mirror_lower;
 use crate::{Error, Result};
 
 pub struct Objective<'a> {

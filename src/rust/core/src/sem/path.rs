@@ -5,10 +5,10 @@ use faer::Side;
 use super::front::Front;
 use super::model::{Cell, Kind, Settings};
 use super::objective::Objective;
+use super::penalty::Penalty;
 use super::shrinkage::Shrinkage;
 use super::solver::{Point, Solver};
 use super::start::{random_start, start, variances};
-use crate::penalty::Penalty;
 use crate::rng::{Purpose, stream};
 use crate::{Error, Exec, Result};
 

@@ -7,8 +7,8 @@ use super::likelihood::Conditional;
 use super::model::Model;
 use super::resampling::Rows;
 use super::sample::Sample;
-use crate::linalg::spd_inverse;
-use crate::simd::dot;
+use crate::num::dense::spd_inverse;
+use crate::num::simd::dot;
 use crate::{Error, Exec, Result};
 
 /// The observed and latent variables of each row, given its values that are not NaN. `theta` is an

@@ -11,7 +11,7 @@ use faer::linalg::triangular_solve::{
 };
 use faer::{ColMut, Mat, MatRef, Par};
 
-use crate::simd::{add_scaled, dot};
+use crate::num::simd::{add_scaled, dot};
 
 /// One coordinate's part of the problem: `slope * |x - kink|`, within bounds.
 #[derive(Clone, Copy, Debug)]
@@ -226,7 +226,7 @@ fn remove_component(values: &mut [f64], direction: &[f64]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::linalg::gram;
+    use crate::num::dense::gram;
     use crate::rng::{Purpose, normal_matrix, stream};
 
     #[test]

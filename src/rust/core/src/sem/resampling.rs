@@ -8,8 +8,8 @@ use super::model::{Model, Settings};
 use super::objective::Objective;
 use super::path::{Grid, path};
 use super::sample::{Group, Sample};
-use crate::linalg::{product, spd_inverse};
-use crate::resample::{Scheme, take_rows};
+use crate::data::resample::{Scheme, take_rows};
+use crate::num::dense::{product, spd_inverse};
 use crate::rng::{Purpose, Rng, normal_matrix, stream};
 use crate::{Error, Exec, Result};
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use faer::{Mat, MatRef, Side};
 
 use crate::error::require_memory;
-use crate::linalg::{Eigen, add_lower_gram, gram};
+use crate::num::dense::{Eigen, add_lower_gram, gram};
 use crate::{Error, Result};
 
 /// The pseudo-cases that lack the same variables.

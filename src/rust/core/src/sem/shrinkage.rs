@@ -1,8 +1,8 @@
 //! The penalty on all of a model's parameters, in the pieces that the solver needs.
 
 use super::model::Parameter;
+use super::penalty::Penalty;
 use super::quadratic::Term;
-use crate::penalty::Penalty;
 
 /// `sum(penalty(scale * |theta - target|, lambda * weight))`.
 #[derive(Clone)]

@@ -8,8 +8,8 @@ use rand_distr::StandardNormal;
 use super::model::{Cell, Kind, Model, fixed_variance, loadings};
 use super::objective::Objective;
 use super::sample::Group;
+use crate::num::simd::{add_scaled, dot};
 use crate::rng::Rng;
-use crate::simd::{add_scaled, dot};
 
 /// A point inside the bounds with definite covariance matrices, if one can be found.
 /// `adjust` may change the point first.

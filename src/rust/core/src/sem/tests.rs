@@ -3,10 +3,10 @@
 use faer::Mat;
 
 use super::objective::Objective;
+use super::penalty::Penalty;
 use super::*;
 use crate::Exec;
 use crate::exec::on_threads;
-use crate::penalty::Penalty;
 use crate::rng::{Purpose, normal_matrix, stream};
 
 const FREE: Parameter = Parameter {

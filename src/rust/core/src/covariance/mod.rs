@@ -1,0 +1,4 @@
+//! The covariance matrix as an operator.
+
+pub mod components;
+pub mod sample;

@@ -1,0 +1,19 @@
+//! Regularized exploratory factor models by least squares.
+//!
+//! Y is the standardized N x J data and S = Y'Y/N. P holds the J x Q loadings and H the scores,
+//! with Phi = H'H/N and A = Y'H/N. Sums of squares are per observation, so the total is J.
+//! Equation numbers are those of Le, Vermunt, Ballhausen and Van Deun (2026).
+
+pub mod alternate;
+pub mod anneal;
+pub mod cardinality;
+pub mod curve;
+pub mod cutoff;
+pub mod engine;
+pub mod lasso;
+pub mod lasso_path;
+pub mod loadings;
+pub mod scores;
+pub mod search;
+pub mod settings;
+pub mod starts;

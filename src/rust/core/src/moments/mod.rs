@@ -1,0 +1,3 @@
+//! Estimators of the means and covariances.
+
+pub mod em;

@@ -1,0 +1,3 @@
+//! Whole fits, repeated over resamples.
+
+pub mod bootstrap;
