@@ -1,13 +1,26 @@
-# What both engines need from lavaan.
+# Calling lavaan.
 
 # lavaan's functions read their own name from the call, and update() evaluates it again.
-call_lavaan <- function(name, arguments) {
-  if (!all(rlang::have_name(arguments))) {
-    abort_resem("argument", "Arguments for lavaan must be named.")
-  }
-  with_model_errors(eval(rlang::call2(name, !!!arguments, .ns = "lavaan")))
+# `...` goes to with_model_errors().
+call_lavaan <- function(name, arguments, ...) {
+  with_model_errors(eval(rlang::call2(name, !!!arguments, .ns = "lavaan")), ...)
 }
 
-endogenous <- function(table) {
-  c(table$lhs[table$op == "~"], table$rhs[table$op == "=~"])
+# Gives a classed error when base R or lavaan cannot make sense of the user's model.
+with_model_errors <- function(expr, class = "model", problem = "The model cannot be fitted.") {
+  withCallingHandlers(expr, error = function(cause) {
+    if (!inherits(cause, "resem_error")) {
+      abort_resem(class, c("{problem}", x = "{conditionMessage(cause)}"))
+    }
+  })
+}
+
+# Refuses a model that lavaan cannot finish. `advice` says how to shorten it.
+check_lavaan_size <- function(variables, parameters, advice) {
+  if (variables > 120 || parameters > 2000) {
+    abort_resem("size", c(
+      "lavaan cannot finish a model of {variables} variables and {parameters} parameters.",
+      i = advice
+    ))
+  }
 }

@@ -12,6 +12,30 @@ lavaan_aliases <- function(names, reserved = character()) {
   stats::setNames(aliases, names)
 }
 
+to_lavaan_names <- function(names, aliases) {
+  swap_names(names, names(aliases), aliases)
+}
+
+# One of lavaan's variables may be a product, as in `f1:age`.
+to_user_names <- function(names, aliases) {
+  products <- grep(":", names, fixed = TRUE)
+  restore <- function(parts) paste(swap_names(parts, aliases, names(aliases)), collapse = ":")
+  restored <- vapply(strsplit(names[products], ":", fixed = TRUE), restore, "")
+  replace(swap_names(names, aliases, names(aliases)), products, restored)
+}
+
+swap_names <- function(names, old, new) {
+  found <- match(names, old, nomatch = 0)
+  replace(names, found > 0, as.character(new)[found])
+}
+
+# `x` with the attribute that tells the user which names were changed for lavaan.
+mark_aliases <- function(x, aliases) {
+  changed <- aliases != names(aliases)
+  attr(x, "aliases") <- if (any(changed)) aliases[changed]
+  x
+}
+
 # Replaces the names in backticks, which not every lavaan can read. Syntax that resem has written
 # comes with its aliases.
 alias_syntax <- function(syntax) {

@@ -153,7 +153,7 @@ read_lavaan_syntax <- function(syntax, data, options, missing_codes) {
   options$missing <- missing_method(options$missing %||% "listwise")
   options$fixed.x <- options$fixed.x %||% TRUE
   syntax <- alias_syntax(syntax)
-  table <- syntax_table(syntax, options, max(1, length(labels)))
+  table <- completed_table(syntax, options, max(1, length(labels)))
   check_table(table)
   spec <- new_spec(table, options[names(options) %in% kept_options], attr(syntax, "aliases"))
   spec$grouping <- options[["group"]]
@@ -170,7 +170,7 @@ read_lavaan_syntax <- function(syntax, data, options, missing_codes) {
 
 # The table that lavaan::sem() would make, or lavaan::growth() for `model.type = "growth"`.
 # lavaanify() is several times quicker than either, and works with fewer rows than variables.
-syntax_table <- function(syntax, options, groups) {
+completed_table <- function(syntax, options, groups) {
   if (nchar(syntax, "bytes") > 4000) {
     bare <- gsub("#[^\n]*|[[:alnum:]._]+ *[*]", "", syntax)
     check_model_size(length(unique(strsplit(bare, "[^[:alnum:]._]+")[[1]])))

@@ -150,15 +150,6 @@ refuse_terms <- function(terms, reason) {
   ), terms = terms)
 }
 
-# Gives a classed error when base R or lavaan cannot make sense of the user's model.
-with_model_errors <- function(expr) {
-  withCallingHandlers(expr, error = function(cause) {
-    if (!inherits(cause, "resem_error")) {
-      abort_resem("model", c("The model cannot be fitted.", x = "{conditionMessage(cause)}"))
-    }
-  })
-}
-
 # Rubin's rules, with the degrees of freedom of Barnard and Rubin (1999).
 pool_imputations <- function(results) {
   pooled <- results[[1]]
