@@ -14,13 +14,3 @@ with_model_errors <- function(expr, class = "model", problem = "The model cannot
     }
   })
 }
-
-# Refuses a model that lavaan cannot finish. `advice` says how to shorten it.
-check_lavaan_size <- function(variables, parameters, advice) {
-  if (variables > 120 || parameters > 2000) {
-    abort_resem("size", c(
-      "lavaan cannot finish a model of {variables} variables and {parameters} parameters.",
-      i = advice
-    ))
-  }
-}
