@@ -1,12 +1,24 @@
 # Checks of single arguments. Each returns the value, ready for use.
 
 abort_argument <- function(name, wanted, value) {
-  given <- if (is.atomic(value) && length(value) == 1) "{.val {value}}" else "{describe(value)}"
-  abort_resem("argument", paste0("{.arg {name}} must be {wanted}, not ", given, "."))
+  given <- if (!is.atomic(value) || length(value) != 1) {
+    several <- is.vector(value) && length(value) > 1
+    paste("{.obj_type_friendly {value}}", if (several) "of length {length(value)}")
+  } else if (is.character(value)) {
+    "{.val {shorten(value, 60)}}"
+  } else {
+    "{.val {value}}"
+  }
+  abort_resem("argument", paste0("{.arg {name}} must be {wanted}, not ", trimws(given), "."))
 }
 
-describe <- function(value) {
-  if (is.null(value)) "NULL" else sprintf("a %s of length %d", class(value)[1], length(value))
+# Runs one of rlang's checks, whose error then has resem's classes and names the user's call.
+with_argument_error <- function(check) {
+  tryCatch(check, error = function(refusal) {
+    class(refusal) <- c("resem_error_argument", "resem_error", class(refusal))
+    refusal$call <- rlang::frame_call(user_frame())
+    rlang::cnd_signal(refusal)
+  })
 }
 
 describe_range <- function(min, max) {
@@ -47,13 +59,11 @@ check_flag <- function(value, name = deparse(substitute(value))) {
 
 # All of `choices`, as in a function's usage, stands for the first.
 check_choice <- function(value, choices, name = deparse(substitute(value))) {
-  if (identical(value, choices)) {
-    return(choices[1])
-  }
-  if (!rlang::is_string(value, choices)) {
+  # rlang lists the choices only for a string that it can compare with them.
+  if (!identical(value, choices) && !(rlang::is_string(value) && validUTF8(value))) {
     abort_argument(name, paste("one of", toString(dQuote(choices, FALSE))), value)
   }
-  value
+  with_argument_error(rlang::arg_match0(value, choices, name))
 }
 
 # `made_by` names the function that returns this class.
@@ -73,12 +83,17 @@ check_seed <- function(seed) {
 }
 
 check_dots_empty <- function(...) {
-  if (...length() > 0) {
-    unused <- rlang::names2(rlang::enexprs(...))
-    unused[unused == ""] <- "(unnamed)"
-    abort_resem("argument", c(
-      "Unknown argument{?s}: {.arg {unused}}.",
-      i = "Check the spelling, and give optional arguments by their full names."
-    ))
+  if (...length() > 0) with_argument_error(rlang::check_dots_empty(environment()))
+}
+
+check_level <- function(level, name = deparse(substitute(level))) {
+  if (!is_number(level, 0, 1) || level %in% 0:1) {
+    abort_argument(name, "a number above 0 and below 1", level)
   }
+  level
+}
+
+# The most rows to print or to plot: a count, or `Inf` for all.
+check_most <- function(n, min = 1) {
+  if (identical(n, Inf)) .Machine$integer.max else check_count(n, min)
 }

@@ -10,8 +10,9 @@
 #'   `resem_ml()` stops when the optimality conditions hold to within it.
 #' @param max_iterations A whole number, or `NULL` for the estimator's own. The limit for one start
 #'   or one lambda.
-#' @param threads A whole number, or `NULL` for the option `resem.threads`, and otherwise every core
-#'   that R may use, up to 8. `R CMD check` gets 2.
+#' @param threads A whole number, or `NULL` for the option `resem.threads`, and otherwise
+#'   [parallelly::availableCores()], up to 8. That respects the limits of a scheduler such as Slurm,
+#'   a container, the option `mc.cores`, a future that resem runs in, and `R CMD check`.
 #' @param progress `TRUE` or `FALSE`. Show a progress bar once work has taken a few seconds?
 #' @param min_items A whole number. The fewest items that the `"refined"` method leaves on a factor.
 #' @param min_loading A number from 0 to 1. The smallest loading that the
@@ -19,12 +20,19 @@
 #' @param start A numeric matrix of items by factors, or `NULL`. Loadings from which [resem_fit()]
 #'   runs the paper's plain iteration once, in place of its own starts. It needs `nonzero` or
 #'   `lambda`.
+#' @param keep_data `TRUE` or `FALSE`. The result of [resem_fit()] holds its data, every column of
+#'   them, and so does a file that you save it in. `FALSE` leaves them out; the scores stay. Such a
+#'   fit still prints, plots and scores new data, and its summary lacks only alpha. `augment()`,
+#'   `update()`, [resem_structural()] and [resem_cfa()] then need their `data` argument.
+#'   `residuals()`, [resem_tuning()], [resem_bootstrap()] and [resem_stability()] need a fit that
+#'   holds its data.
 #' @return A list of class `resem_control`.
 #' @examples
 #' resem_control(starts = 100, threads = 1)
 #' @export
 resem_control <- function(starts = NULL, tolerance = NULL, max_iterations = NULL, threads = NULL,
-                          progress = TRUE, min_items = 2, min_loading = 0.25, start = NULL) {
+                          progress = TRUE, min_items = 2, min_loading = 0.25, start = NULL,
+                          keep_data = TRUE) {
   if (!is.null(start) && !(is.matrix(start) && is.numeric(start) && all(is.finite(start)))) {
     abort_argument("start", "a matrix of finite numbers", start)
   }
@@ -37,14 +45,18 @@ resem_control <- function(starts = NULL, tolerance = NULL, max_iterations = NULL
       progress = check_flag(progress),
       min_items = check_count(min_items),
       min_loading = check_number(min_loading, 0, 1),
-      start = if (!is.null(start)) start + 0
+      start = if (!is.null(start)) start + 0,
+      keep_data = check_flag(keep_data)
     ),
     class = "resem_control"
   )
 }
 
+# A saved control takes the default of each setting that it predates.
 check_control <- function(control) {
   check_class(control, "resem_control", "resem_control")
+  control$keep_data <- control$keep_data %||% TRUE
+  control
 }
 
 # The count is looked up when the work runs, so a saved fit suits the machine that opens it.
@@ -53,5 +65,19 @@ control_threads <- function(control) {
   if (!is.null(threads)) {
     return(check_count(threads, 1, 256, name = "resem.threads"))
   }
-  min(available_cores(), if (nzchar(Sys.getenv("_R_CHECK_LIMIT_CORES_"))) 2L else 8L)
+  min(permitted_cores(), 8L)
 }
+
+# Asking parallelly takes longer than a small fit. So its answer stands until the process forks, or
+# one of the limits changes that are set from within R, as future does with `mc.cores`.
+permitted_cores <- local({
+  asked_under <- cores <- NULL
+  function() {
+    limits <- list(Sys.getpid(), getOption("mc.cores"), Sys.getenv("_R_CHECK_LIMIT_CORES_"))
+    if (!identical(limits, asked_under)) {
+      cores <<- as.integer(parallelly::availableCores())
+      asked_under <<- limits
+    }
+    cores
+  }
+})

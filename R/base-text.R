@@ -9,9 +9,9 @@ format_count <- function(count) {
   text
 }
 
-# "1 row", "2 rows".
+# "1 row", "2 rows". It takes a tenth of a small fit's time, so call it only with something to say.
 counted <- function(count, noun) {
-  paste0(format_count(count), " ", noun, if (count != 1) "s")
+  as.character(cli::pluralize("{format_count(count)} {noun}{cli::qty(count)}{?s}"))
 }
 
 # Users' text on one line, safe to print and at most `width` wide.
@@ -21,7 +21,9 @@ shorten <- function(text, width) {
   text[invalid] <- iconv(text[invalid], "UTF-8", "UTF-8", sub = "byte")
   text <- gsub("[[:cntrl:]]+", " ", text)
   long <- which(nchar(text, "width") > width)
-  text[long] <- paste0(strtrim(text[long], width - 3), "...")
+  if (length(long) > 0) {
+    text[long] <- cli::ansi_strtrim(text[long], width, ellipsis = "...")
+  }
   text
 }
 
@@ -35,6 +37,5 @@ listing <- function(values, most = 6, quote = TRUE) {
   if (length(values) > most) {
     shown <- c(shown, paste(format_count(length(values) - length(shown)), "more"))
   }
-  last <- length(shown)
-  if (last > 1) paste(toString(shown[-last]), "and", shown[last]) else toString(shown)
+  cli::ansi_collapse(shown, last = " and ")
 }

@@ -28,10 +28,6 @@ print.resem <- function(x, digits = 2, n = 26, ...) {
   invisible(x)
 }
 
-check_most <- function(n) {
-  if (identical(n, Inf)) .Machine$integer.max else check_count(n)
-}
-
 fit_heading <- function(fit) {
   empty <- colnames(fit$loadings)[colSums(fit$loadings != 0) == 0]
   c(

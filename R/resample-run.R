@@ -2,59 +2,60 @@
 # their numbers from `args$resamples`, and returns a list as long, with NULL for a failed one.
 run_resamples <- function(start, args, times, control, label) {
   if (isNamespaceLoaded("future") && !inherits(future::plan(), "sequential")) {
-    return(run_on_workers(start, args, times, control, label))
+    return(tryCatch(run_on_workers(start, args, times, control, label), FutureError = abort_plan))
   }
   args$resamples <- seq_len(times)
   run_job(start, args, control, label)
 }
 
 run_on_workers <- function(start, args, times, control, label) {
+  rlang::check_installed(c("future.apply", "progressr"), "to resample on the workers of a plan.")
   # A small pool gets several chunks per worker, which evens the load and moves the progress bar.
   # On a scheduler each chunk is a job, and the pool may have no limit.
   workers <- min(future::nbrOfWorkers(), 100)
   chunks <- parallel::splitIndices(times, min(times, max(workers, min(4 * workers, 16))))
-  if (control$progress) {
+  # The data have to travel, whatever their size, unless the plan has a limit of its own.
+  rlang::local_options(future.globals.maxSize = Inf)
+  advance <- progressr::progressor(along = chunks, message = label, enable = control$progress)
+  # The workers' progress moves the same bar as that of threads, unless progressr draws one.
+  bar <- if (control$progress && !progressr::handlers(global = NA)) {
     cli::cli_progress_bar(label, total = length(chunks), auto_terminate = FALSE)
   }
-  frame <- environment()
-  futures <- results <- vector("list", length(chunks))
-  collect <- function(chunk) {
-    results[[chunk]] <<- future::value(futures[[chunk]])
-    if (control$progress) cli::cli_progress_update(.envir = frame)
+  draw <- function(step) {
+    if (!is.null(bar) && step$type == "update") cli::cli_progress_update(id = bar)
   }
-  # The data have to travel, whatever their size.
-  old <- options(future.globals.maxSize = Inf)
-  on.exit(options(old), add = TRUE)
-  pending <- integer()
-  tryCatch(
-    {
-      for (chunk in seq_along(chunks)) {
-        args$resamples <- chunks[[chunk]]
-        # future would drop a function given as a global of its own, taking it for a package's.
-        job <- list(run = run_chunk, with = list(start, args, control))
-        futures[[chunk]] <- future::future(do.call(job$run, job$with), globals = list(job = job))
-        pending <- c(pending, chunk)
-        finished <- vapply(futures[pending], future::resolved, NA)
-        lapply(pending[finished], collect)
-        pending <- pending[!finished]
-      }
-      lapply(pending, collect)
-    },
-    FutureError = function(cause) {
-      abort_resem("worker", c(
-        "A worker of the future plan was lost, so the resamples are incomplete.",
-        i = "Start new workers with {.fn future::plan}, and run this again."
-      ), parent = cause)
-    }
+  results <- withCallingHandlers(
+    future.apply::future_lapply(
+      chunks, run_chunk, list(start = start, args = args, control = control), advance,
+      future.chunk.size = 1, future.globals = FALSE
+    ),
+    progression = draw
   )
   do.call(c, results)
 }
 
 # Runs on a worker, with no more threads than the plan or the scheduler has given it.
-run_chunk <- function(start, args, control) {
-  control$threads <- min(control_threads(control), future::availableCores())
+run_chunk <- function(resamples, job, advance) {
+  control <- job$control
+  control$threads <- min(control_threads(control), permitted_cores())
   control$progress <- FALSE
-  run_job(start, args, control, "")
+  results <- run_job(job$start, c(job$args, list(resamples = resamples)), control, "")
+  advance()
+  results
+}
+
+# future gives its limit on the size of the data no class of its own.
+abort_plan <- function(cause) {
+  if (grepl("maximum allowed size", conditionMessage(cause), fixed = TRUE)) {
+    abort_resem("size", c(
+      "The data are larger than the future plan may send to its workers.",
+      i = "Raise {.arg maxSizeOfObjects} in {.fn future::plan}, or resample without a plan."
+    ), parent = cause)
+  }
+  abort_resem("worker", c(
+    "A worker of the future plan was lost or could not start, so the resamples are incomplete.",
+    i = "Start new workers with {.fn future::plan}, and run this again."
+  ), parent = cause)
 }
 
 # The resamples that gave an estimate. It warns when over 5% did not, and stops when all failed.

@@ -113,13 +113,6 @@ print_estimates <- function(table, level, digits) {
   print(shown, quote = FALSE, right = TRUE, na.print = "")
 }
 
-check_level <- function(level, name = deparse(substitute(level))) {
-  if (!is_number(level, 0, 1) || level %in% 0:1) {
-    abort_argument(name, "a number above 0 and below 1", level)
-  }
-  level
-}
-
 percent_labels <- function(level) {
   paste(format(50 + c(-50, 50) * level, trim = TRUE, scientific = FALSE, digits = 3), "%")
 }

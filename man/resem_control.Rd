@@ -12,7 +12,8 @@ resem_control(
   progress = TRUE,
   min_items = 2,
   min_loading = 0.25,
-  start = NULL
+  start = NULL,
+  keep_data = TRUE
 )
 }
 \arguments{
@@ -27,8 +28,9 @@ an iteration changes the loss by less than this share of the total variance (\co
 \item{max_iterations}{A whole number, or \code{NULL} for the estimator's own. The limit for one start
 or one lambda.}
 
-\item{threads}{A whole number, or \code{NULL} for the option \code{resem.threads}, and otherwise every core
-that R may use, up to 8. \verb{R CMD check} gets 2.}
+\item{threads}{A whole number, or \code{NULL} for the option \code{resem.threads}, and otherwise
+\code{\link[parallelly:availableCores]{parallelly::availableCores()}}, up to 8. That respects the limits of a scheduler such as Slurm,
+a container, the option \code{mc.cores}, a future that resem runs in, and \verb{R CMD check}.}
 
 \item{progress}{\code{TRUE} or \code{FALSE}. Show a progress bar once work has taken a few seconds?}
 
@@ -40,6 +42,13 @@ that R may use, up to 8. \verb{R CMD check} gets 2.}
 \item{start}{A numeric matrix of items by factors, or \code{NULL}. Loadings from which \code{\link[=resem_fit]{resem_fit()}}
 runs the paper's plain iteration once, in place of its own starts. It needs \code{nonzero} or
 \code{lambda}.}
+
+\item{keep_data}{\code{TRUE} or \code{FALSE}. The result of \code{\link[=resem_fit]{resem_fit()}} holds its data, every column of
+them, and so does a file that you save it in. \code{FALSE} leaves them out; the scores stay. Such a
+fit still prints, plots and scores new data, and its summary lacks only alpha. \code{augment()},
+\code{update()}, \code{\link[=resem_structural]{resem_structural()}} and \code{\link[=resem_cfa]{resem_cfa()}} then need their \code{data} argument.
+\code{residuals()}, \code{\link[=resem_tuning]{resem_tuning()}}, \code{\link[=resem_bootstrap]{resem_bootstrap()}} and \code{\link[=resem_stability]{resem_stability()}} need a fit that
+holds its data.}
 }
 \value{
 A list of class \code{resem_control}.

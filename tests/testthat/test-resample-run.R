@@ -1,6 +1,7 @@
 local_plan <- function(..., env = parent.frame()) {
   skip_on_cran()
-  skip_if_not_installed("future")
+  skip_if_not_installed("future.apply")
+  skip_if_not_installed("progressr")
   previous <- future::plan(...)
   withr::defer(future::plan(previous), env)
 }
@@ -34,6 +35,39 @@ test_that("a worker uses one thread, and a lost one is an error", {
   report_threads <- function(args) stop("threads: ", args$threads)
   leave <- function(args) quit("no")
   environment(report_threads) <- environment(leave) <- baseenv()
-  expect_error(run_resamples(report_threads, list(), 2, control, ""), "threads: 1$")
-  expect_error(run_resamples(leave, list(), 2, control, ""), class = "resem_error_worker")
+  # future.apply also warns that it cancels the other chunks.
+  run <- function(start) suppressWarnings(run_resamples(start, list(), 2, control, ""))
+  expect_error(run(report_threads), "threads: 1$")
+  expect_refusal(run(leave), "worker")
+})
+
+test_that("workers report each chunk to progressr, unless progress is off", {
+  fit <- stage2_fit(stage2_data(150))
+  local_plan("multisession", workers = 2)
+  updates <- function(progress) {
+    count <- 0
+    withCallingHandlers(
+      resem_stability(fit, 3, seed = 1, control = resem_control(progress = progress)),
+      progression = function(step) count <<- count + (step$type == "update")
+    )
+    count
+  }
+  expect_identical(updates(TRUE), 3)
+  expect_identical(updates(FALSE), 0)
+})
+
+test_that("the option that limits a future's size does not stop the data", {
+  fit <- stage2_fit(stage2_data(1000))
+  on_threads <- resem_stability(fit, 2, seed = 1)
+  local_plan("multisession", workers = 2)
+  withr::local_options(future.globals.maxSize = 5e4)
+  expect_identical(resem_stability(fit, 2, seed = 1), on_threads)
+  expect_identical(getOption("future.globals.maxSize"), 5e4)
+})
+
+test_that("a plan's own limit on size is named as the cause", {
+  skip_if_not_installed("future", "1.40.0")
+  fit <- stage2_fit(stage2_data(1000))
+  local_plan("multisession", workers = 2, maxSizeOfObjects = 5e4)
+  expect_refusal(suppressWarnings(resem_stability(fit, 2, seed = 1)), "size", "maxSizeOfObjects")
 })
