@@ -8,7 +8,7 @@ refit_resamples <- function(fit, args, type, times, seed, control) {
     ))
   }
   args <- c(args, list(
-    spec = fit$input[c("covariance", "n_obs", "imputations")], settings = fit$settings,
+    spec = fit$input[c("covariance", "n_obs", "imputations")], settings = engine_settings(fit),
     target = fit$loadings, scheme = type, seed = seed
   ))
   run_resamples(bootstrap_draws, args, times, control, "Resampling")

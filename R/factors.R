@@ -60,7 +60,7 @@ resem_factors <- function(data, ..., items = NULL, method = "parallel", draws = 
                           most_variable = NULL, seed = NULL, control = resem_control()) {
   check_dots_empty(...)
   settings <- retention_settings(method, draws, quantile, max_factors)
-  check_control(control)
+  control <- check_control(control)
   input <- prepare_items(data, rlang::enquo(items), missing, n_obs, missing_codes, most_variable)
   count_factors(input, settings, check_seed(seed), control)
 }
@@ -82,10 +82,10 @@ retention_settings <- function(method, draws, quantile, max_factors) {
 }
 
 count_factors <- function(input, settings, seed, control) {
-  spec <- input$spec
+  recipe <- input$recipe
   args <- c(settings, list(
-    values = input$values, imputations = spec$imputations,
-    n_obs = if (spec$covariance) spec$n_obs, seed = seed
+    values = input$values, imputations = recipe$imputations,
+    n_obs = if (recipe$covariance) recipe$n_obs, seed = seed
   ))
   found <- run_job(retention_start, args, control, "Counting factors")
   found$criteria <- vapply(found$criteria, function(count) {
@@ -98,13 +98,10 @@ count_factors <- function(input, settings, seed, control) {
       i = "Use {.val parallel}."
     ))
   }
-  structure(
-    c(
-      list(factors = factors), settings[c("method", "draws", "quantile")], found,
-      list(n_obs = spec$n_obs, n_items = length(spec$items), seed = seed, format = format_version)
-    ),
-    class = "resem_factors"
-  )
+  new_result(class = "resem_factors", c(
+    list(factors = factors), settings[c("method", "draws", "quantile")], found,
+    list(n_obs = recipe$n_obs, n_items = length(recipe$items), seed = seed)
+  ))
 }
 
 # The choice for resem_fit(), which cannot go on without a factor.

@@ -17,7 +17,7 @@
 #' resem_rename(fit, c("size", "gearing"))
 #' @export
 resem_rename <- function(fit, ...) {
-  check_class(fit, "resem", "resem_fit")
+  fit <- check_result(fit, "resem", "resem_fit")
   given <- factor_arguments(fit, ...)
   new <- colnames(fit$loadings)
   if (length(given) > 0 && all(rlang::have_name(given))) {
@@ -32,18 +32,18 @@ resem_rename <- function(fit, ...) {
   } else {
     abort_resem("argument", "Give pairs like {.code name = {new[1]}}, or {length(new)} name{?s}.")
   }
-  rename_factors(fit, factor_names(new, fit$input))
+  arrange_factors(fit, names = factor_names(new, fit$input))
 }
 
 #' @rdname resem_rename
 #' @export
 resem_flip <- function(fit, ...) {
-  check_class(fit, "resem", "resem_fit")
+  fit <- check_result(fit, "resem", "resem_fit")
   signs <- rep(1, ncol(fit$loadings))
   given <- factor_arguments(fit, ...)
   # A computed vector of factors may be empty.
   signs[if (length(given) > 0) match_factors(fit, given, "...")] <- -1
-  flip_factors(fit, signs)
+  arrange_factors(fit, signs = signs)
 }
 
 # A list of single names and positions. A factor's bare name stands for itself.
@@ -76,46 +76,6 @@ match_factors <- function(fit, factors, name = "factors") {
   positions
 }
 
-rename_factors <- function(fit, new) {
-  old <- colnames(fit$loadings)
-  # resem_fit() matches the columns of its arguments by name if it can, and otherwise by position.
-  translate <- function(names) if (setequal(names, old)) new[match(names, old)] else new
-  columns <- function(x) `colnames<-`(x, translate(colnames(x)))
-  entries <- function(x) if (length(x) < length(new)) x else `names<-`(x, translate(names(x)))
-  square <- function(x) `dimnames<-`(x, list(new, new))
-  fit <- edit_fields(fit, c("loadings", "weights", "scores"), columns)
-  fit <- edit_fields(edit_fields(fit, "phi", square), "variance", entries)
-  fit$common <- edit_fields(edit_fields(fit$common, "loadings", columns), "phi", square)
-  fit$common$reliability <- entries(fit$common$reliability)
-  for (part in c("settings", "arguments", "control")) {
-    fit[[part]] <- edit_fields(fit[[part]], c("pattern", "start"), columns)
-    fit[[part]] <- edit_fields(fit[[part]], "nonzero", entries)
-  }
-  fit$arguments$factors <- new
-  fit$edited <- TRUE
-  fit
-}
-
-flip_factors <- function(fit, signs) {
-  # Adding 0 keeps a zero loading from becoming -0.
-  columns <- function(x) x * rep(signs, each = nrow(x)) + 0
-  square <- function(x) x * tcrossprod(signs) + 0
-  fit <- edit_fields(edit_fields(fit, c("loadings", "weights", "scores"), columns), "phi", square)
-  fit$common <- edit_fields(edit_fields(fit$common, "loadings", columns), "phi", square)
-  fit$edited <- TRUE
-  fit
-}
-
-# Applies `edit` to those of the `fields` of a list that are not NULL.
-edit_fields <- function(x, fields, edit) {
-  for (field in fields) {
-    if (!is.null(x[[field]])) {
-      x[[field]] <- edit(x[[field]])
-    }
-  }
-  x
-}
-
 # Gives a refit the names and directions that the user gave the `old` fit. A name such as "calm"
 # would be wrong on a factor that has come back reversed, or in another place.
 carry_edits <- function(fit, old) {
@@ -124,16 +84,17 @@ carry_edits <- function(fit, old) {
   if (!isTRUE(old$edited) || length(shared) == 0 || ncol(fit$loadings) != length(names)) {
     return(fit)
   }
-  own <- fit$loadings[shared, , drop = FALSE]
+  loadings <- fit$loadings[shared, , drop = FALSE]
   target <- old$loadings[shared, , drop = FALSE]
   # A pattern or a count per factor ties each name to its place.
   tied <- !is.null(fit$settings$pattern) || length(fit$settings$nonzero) > 1
   match <- seq_along(names)
   if (!tied) {
-    match <- order(rust_value(align_factors(list(loadings = own, target = target)))$order)
+    match <- order(rust_value(align_factors(list(loadings = loadings, target = target)))$order)
   }
-  if (identical(colnames(fit$loadings), names)) {
-    fit <- rename_factors(fit, names[match])
-  }
-  flip_factors(fit, ifelse(colSums(own * target[, match, drop = FALSE]) < 0, -1, 1))
+  arrange_factors(
+    fit,
+    names = if (identical(colnames(fit$loadings), names)) names[match],
+    signs = ifelse(colSums(loadings * target[, match, drop = FALSE]) < 0, -1, 1)
+  )
 }

@@ -24,8 +24,9 @@
 #' @export
 predict.resem <- function(object, newdata = NULL, ...) {
   check_dots_empty(...)
+  object <- upgrade(object)
   if (is.null(newdata)) {
-    return(own_scores(object))
+    return(fit_scores(object))
   }
   if (object$input$covariance) {
     abort_resem("no_scores", c(
@@ -36,12 +37,12 @@ predict.resem <- function(object, newdata = NULL, ...) {
   values <- bake_items(object$input, newdata)
   args <- c(list(values = values), unclass(object)[c("weights", "center", "scale", "common")])
   scores <- run_job(factor_scores, args, object$control, "Scoring")
-  scores <- mean_over_sets(scores, if (inherits(newdata, "mids")) newdata$m else 1)
-  dimnames(scores) <- list(row_names(values, scores), colnames(object$loadings))
+  scores <- mean_over_sets(scores, count_sets(newdata))
+  dimnames(scores) <- list(score_row_names(values, scores), colnames(object$loadings))
   scores
 }
 
-own_scores <- function(fit) {
+fit_scores <- function(fit) {
   fit$scores %||% abort_resem("no_scores", c(
     "A fit to a correlation or covariance matrix has no scores.",
     i = "Fit the raw data."
@@ -52,6 +53,7 @@ own_scores <- function(fit) {
 #' @export
 coef.resem <- function(object, common = FALSE, ...) {
   check_dots_empty(...)
+  object <- upgrade(object)
   if (check_flag(common)) object$common$loadings else object$loadings
 }
 
@@ -59,20 +61,22 @@ coef.resem <- function(object, common = FALSE, ...) {
 #' @export
 fitted.resem <- function(object, standardized = FALSE, ...) {
   check_dots_empty(...)
+  object <- upgrade(object)
   check_memory(as.double(NROW(object$scores)) * nrow(object$loadings))
   if (check_flag(standardized)) {
-    return(tcrossprod(own_scores(object), object$loadings))
+    return(tcrossprod(fit_scores(object), object$loadings))
   }
-  tcrossprod(cbind(own_scores(object), 1), cbind(object$loadings * object$scale, object$center))
+  tcrossprod(cbind(fit_scores(object), 1), cbind(object$loadings * object$scale, object$center))
 }
 
 #' @rdname predict.resem
 #' @export
 residuals.resem <- function(object, standardized = FALSE, ...) {
   check_dots_empty(...)
+  object <- upgrade(object)
   check_memory(4 * NROW(object$scores) * nrow(object$loadings))
   fitted <- fitted.resem(object)
-  values <- mean_over_sets(bake_items(object$input, object$data), object$input$imputations)
+  values <- mean_over_sets(bake_items(object$input, fit_data(object)), object$input$imputations)
   residuals <- values - fitted
   dimnames(residuals) <- dimnames(fitted)
   if (check_flag(standardized)) residuals / rep(object$scale, each = nrow(fitted)) else residuals
@@ -82,17 +86,18 @@ residuals.resem <- function(object, standardized = FALSE, ...) {
 #' @importFrom stats nobs
 #' @export
 nobs.resem <- function(object, ...) {
-  object$n_obs
+  upgrade(object)$n_obs
 }
 
 #' @rdname predict.resem
 #' @export
 update.resem <- function(object, ...) {
+  object <- upgrade(object)
   changes <- rlang::enquos(...)
   if (!all(nzchar(rlang::names2(changes)))) {
     abort_resem("argument", "Name each argument to change, as in {.code update(fit, factors = 4)}.")
   }
-  arguments <- c(object$arguments, unclass(object)[c("data", "seed", "control")])
+  arguments <- c(object$settings, recipe_arguments(object$input), object[c("seed", "control")])
   factors <- colnames(object$loadings)
   if (!identical(factors, paste0("f", seq_along(factors)))) {
     arguments$factors <- factors
@@ -100,20 +105,19 @@ update.resem <- function(object, ...) {
   for (name in setdiff(names(changes), "items")) {
     arguments[name] <- list(rlang::eval_tidy(changes[[name]]))
   }
+  arguments$data <- arguments[["data"]] %||% fit_data(object)
   # The call holds names, not values, so that an error does not print the data.
   call <- rlang::syms(rlang::set_names(names(arguments)))
-  call$items <- changes$items %||% if (!is.null(object$call$items)) object$input$items
+  call$items <- changes[["items"]] %||% object$input$selection
   fit <- rlang::eval_tidy(rlang::call2("resem_fit", !!!call), arguments, topenv())
-  fit$call <- rlang::call_modify(object$call, !!!lapply(changes, rlang::quo_squash))
+  call <- rlang::call_modify(object$call, !!!lapply(changes, rlang::quo_squash))
+  fit$call <- if (is.null(fit$data)) without_data(call) else call
   carry_edits(fit, object)
 }
 
-# The data that a fit holds.
 fit_data <- function(fit) {
-  fit$data
-}
-
-# The settings that Rust reads in order to repeat a fit.
-engine_settings <- function(fit) {
-  fit$settings
+  fit$data %||% abort_resem("no_data", c(
+    "This needs the data, and the fit was made with {.code keep_data = FALSE}.",
+    i = "Pass them if the function takes data, or fit again with {.code keep_data = TRUE}."
+  ))
 }

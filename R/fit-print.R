@@ -23,7 +23,7 @@ print.resem <- function(x, digits = 2, n = 26, ...) {
     loading_lines(x$loadings, main, x$input$labels, n, digits),
     nowhere_line(rownames(x$loadings)[main$factor == 0]), "",
     variance_line(x),
-    correlation_lines(x$phi, x$common$phi, x$orthogonal, digits)
+    correlation_lines(x$phi, x$common$phi, x$settings$orthogonal, digits)
   ))
   invisible(x)
 }

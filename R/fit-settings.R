@@ -1,5 +1,11 @@
 # The arguments of resem_fit(), checked and put in the form that Rust reads.
 
+# What Rust reads in order to repeat a fit.
+engine_settings <- function(fit) {
+  settings <- method_settings(fit$settings, fit$control)
+  sized_settings(settings, colnames(fit$loadings), rownames(fit$loadings))
+}
+
 # What can be checked before the data are read.
 method_settings <- function(arguments, control) {
   implied <- if (!is.null(arguments$lambda)) {
@@ -64,13 +70,22 @@ given_factors <- function(factors, pattern, nonzero) {
   if (is_number(count) && count > 0 && length(names) == count) names else count
 }
 
-factor_names <- function(factors, spec) {
-  most <- min(length(spec$items), spec$n_obs - 1)
+factor_names <- function(factors, recipe) {
+  most <- min(length(recipe$items), recipe$n_obs - 1)
   if (!is.character(factors)) {
     return(paste0("f", seq_len(check_count(factors, 1, most))))
   }
   if (anyNA(factors) || !all(nzchar(factors)) || anyDuplicated(factors)) {
     abort_resem("argument", "Factor names must differ, and not be empty: {.val {factors}}.")
+  }
+  # R keeps `...` and `..1` for arguments, and has no symbol of over 10,000 bytes.
+  reserved <- grepl("^[.][.]([.]|[0-9]+)$", factors, useBytes = TRUE)
+  unusable <- factors[reserved | nchar(factors, "bytes") > 1000]
+  if (length(unusable) > 0) {
+    abort_resem("argument", c(
+      "{listing(unusable)} cannot name a factor, since no formula could use it.",
+      i = "A name has at most 1000 bytes, and is none of `...`, `..1`, `..2` and so on."
+    ))
   }
   check_count(length(factors), 1, most, name = "length(factors)")
   unname(factors)

@@ -37,7 +37,7 @@ summary.resem <- function(object, ...) {
     c(
       lapply(summary_tables, function(make) make(object, main)),
       list(
-        fit = object[c("loadings", "phi", "orthogonal", "pev", "pev_pca", "communalities")],
+        fit = c(object[c("loadings", "phi", "pev", "pev_pca", "communalities")], object$settings["orthogonal"]),
         common_phi = object$common$phi, labels = object$input$labels,
         heading = fit_heading(object), format = format_version
       )

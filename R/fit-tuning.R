@@ -16,10 +16,10 @@
 #' resem_tuning(fit)
 #' @export
 resem_tuning <- function(fit) {
-  check_class(fit, "resem", "resem_fit")
+  fit <- check_result(fit, "resem", "resem_fit")
   args <- list(
-    values = bake_items(fit$input, fit$data), spec = fit$input,
-    settings = fit$settings, seed = fit$seed
+    values = bake_items(fit$input, fit_data(fit)), spec = fit$input,
+    settings = engine_settings(fit), seed = fit$seed
   )
   curve <- run_job(factor_curve, args, fit$control, "Tracing the curve")
   # Neighbouring penalties can give one pattern, and so one index.

@@ -61,6 +61,9 @@
 #'
 #'   Least-squares loadings are larger than common-factor ones, and scores correlate less than the
 #'   factors do, because scores contain measurement error. `common` is free of both effects.
+#'
+#'   A fit holds its `data`, with every column, and so does a file that it is saved in. To leave
+#'   them out, pass `control = resem_control(keep_data = FALSE)`.
 #' @references Le, Vermunt, Ballhausen and Van Deun (2026). Exploratory structural equation modeling
 #'   and the curse of dimensionality. \doi{10.3758/s13428-026-02960-y}
 #' @seealso [predict.resem()], [resem_tuning()], and [resem_structural()] for the next stage.
@@ -77,40 +80,45 @@ resem_fit <- function(data, factors = NULL, ..., items = NULL, method = NULL, no
                       missing = c("available", "listwise"), n_obs = NULL, missing_codes = NULL,
                       most_variable = NULL, seed = NULL, control = resem_control()) {
   check_dots_empty(...)
-  check_control(control)
-  arguments <- list(
+  control <- check_control(control)
+  settings <- list(
     factors = factors, method = method, nonzero = nonzero, lambda = lambda, pattern = pattern,
-    orthogonal = orthogonal, unshrink = unshrink, missing = missing, n_obs = n_obs,
-    missing_codes = missing_codes, most_variable = most_variable
+    orthogonal = orthogonal, unshrink = unshrink
   )
-  settings <- method_settings(arguments, control)
+  engine <- method_settings(settings, control)
   input <- prepare_items(data, rlang::enquo(items), missing, n_obs, missing_codes, most_variable)
+  recipe <- input$recipe
   seed <- check_seed(seed)
   factors <- given_factors(factors, pattern, nonzero)
   retention <- if (is.null(factors)) choose_factors(input, seed, control)
-  names <- factor_names(factors %||% retention$factors, input$spec)
-  settings <- sized_settings(settings, names, input$spec$items)
+  factors <- factor_names(factors %||% retention$factors, recipe)
+  engine <- sized_settings(engine, factors, recipe$items)
 
-  fit <- run_job(
-    factor_fit, c(input, list(settings = settings, seed = seed)), control, "Fitting factors"
-  )
-  fit <- name_fit(average_imputations(fit, input$spec), input, names)
-  fit <- structure(class = "resem", c(fit, list(
-    method = settings$method, orthogonal = settings$orthogonal, seed = seed,
-    n_obs = input$spec$n_obs, retention = retention, settings = settings, arguments = arguments,
-    control = control, input = input$spec, data = data, call = match.call(), format = format_version
+  args <- list(values = input$values, spec = recipe, settings = engine, seed = seed)
+  fit <- run_job(factor_fit, args, control, "Fitting factors")
+  fit <- name_factors(name_rows(average_imputations(fit, recipe), input), factors)
+  keep <- !isFALSE(control$keep_data)
+  fit <- new_result(class = "resem", c(fit, list(
+    method = engine$method, seed = seed, n_obs = recipe$n_obs, retention = retention,
+    settings = settings, control = control, input = recipe, data = if (keep) unshared(data),
+    call = if (keep) match.call() else without_data(match.call())
   )))
   warn_about_fit(fit)
   fit
 }
 
+# do.call() writes the data themselves into the call.
+without_data <- function(call) {
+  if (is.language(call$data)) call else rlang::call_modify(call, data = quote(data))
+}
+
 # One row of scores per input row. Where cells were filled in, the scores' own correlations differ
 # slightly from those that complete data would give.
-average_imputations <- function(fit, spec) {
-  if (spec$covariance || (spec$imputations == 1 && spec$missing_cells == 0)) {
+average_imputations <- function(fit, recipe) {
+  if (recipe$covariance || (recipe$imputations == 1 && recipe$missing_cells == 0)) {
     return(fit)
   }
-  fit$scores <- mean_over_sets(fit$scores, spec$imputations)
+  fit$scores <- mean_over_sets(fit$scores, recipe$imputations)
   live <- colSums(fit$loadings != 0) > 0
   if (any(live)) {
     fit$phi[live, live] <- stats::cor(fit$scores[, live, drop = FALSE], use = "complete.obs")
@@ -118,30 +126,20 @@ average_imputations <- function(fit, spec) {
   fit
 }
 
-mean_over_sets <- function(stacked, sets) {
-  if (sets == 1) {
-    return(stacked)
-  }
-  rows <- nrow(stacked) / sets
-  unname(rowsum(stacked, rep(seq_len(rows), sets))) / sets
-}
-
-name_fit <- function(fit, input, factors) {
-  items <- input$spec$items
-  dimnames(fit$loadings) <- dimnames(fit$weights) <- list(items, factors)
-  dimnames(fit$common$loadings) <- list(items, factors)
-  dimnames(fit$phi) <- dimnames(fit$common$phi) <- list(factors, factors)
-  names(fit$variance) <- names(fit$common$reliability) <- factors
+name_rows <- function(fit, input) {
+  items <- input$recipe$items
+  rownames(fit$loadings) <- rownames(fit$weights) <- rownames(fit$common$loadings) <- items
   names(fit$communalities) <- names(fit$common$uniqueness) <- items
   names(fit$center) <- names(fit$scale) <- items
   if (!is.null(fit$scores)) {
-    dimnames(fit$scores) <- list(row_names(input$values, fit$scores), factors)
+    rownames(fit$scores) <- score_row_names(input$values, fit$scores)
   }
   fit
 }
 
-row_names <- function(values, scores) {
-  if (nrow(values) == nrow(scores)) rownames(values)
+# With imputations, the first set names the rows.
+score_row_names <- function(values, scores) {
+  rownames(values)[seq_len(nrow(scores))]
 }
 
 warn_about_fit <- function(fit) {

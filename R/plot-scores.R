@@ -1,7 +1,7 @@
 # The scores of a fit, coloured by a group.
 
 plot_scores <- function(fit, factors, group, most) {
-  scores <- own_scores(fit)[, factors, drop = FALSE]
+  scores <- fit_scores(fit)[, factors, drop = FALSE]
   title <- if (!rlang::quo_is_null(group)) rlang::as_label(group)
   columns <- group_columns(fit, all.vars(rlang::quo_get_expr(group)))
   group <- tryCatch(rlang::eval_tidy(group, columns), error = function(cause) {

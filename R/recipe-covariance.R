@@ -29,6 +29,10 @@ covariance_faults <- function(x) {
   which(fault, arr.ind = TRUE)
 }
 
+is_covariance <- function(data) {
+  !is_imputed(data) && !is_assay(data) && looks_like_covariance(as_table(data))
+}
+
 looks_like_covariance <- function(table) {
   columns <- square_columns(table)
   if (is.null(columns)) {
@@ -38,8 +42,12 @@ looks_like_covariance <- function(table) {
     first <- seq_len(size)
     x <- gather_columns(table, columns[first])[first, , drop = FALSE]
     # Correlations typed by hand may have a slip in them.
-    isTRUE(all(diag(x) == 1) && all(abs(x) <= 1, na.rm = TRUE) && any(x %% 1 != 0)) ||
-      (any(diag(x) > 0, na.rm = TRUE) && nrow(covariance_faults(mirror_triangle(x))) == 0)
+    typed <- isTRUE(all(diag(x) == 1) && all(abs(x) <= 1, na.rm = TRUE) && any(x %% 1 != 0))
+    x <- mirror_triangle(unname(x))
+    # Ones off the diagonal among nothing but zeros are yes-or-no answers.
+    answers <- all(x %in% c(0, 1, NA)) && any(x[lower.tri(x)] == 1, na.rm = TRUE)
+    symmetric <- identical(is.na(x), is.na(t(x))) && nrow(covariance_faults(x)) == 0
+    typed || (symmetric && !answers && any(diag(x) > 0, na.rm = TRUE))
   }
   # A corner settles the matter for nearly all raw data.
   resembles(min(length(columns), 20)) && resembles(length(columns))
@@ -50,8 +58,20 @@ covariance_values <- function(table, columns) {
   square <- square_columns(table)
   check_memory(6 * table$rows^2)
   x <- mirror_triangle(unname(gather_columns(table, square)))
-  own <- match(columns, square)
-  x[own, own, drop = FALSE]
+  places <- match(columns, square)
+  x[places, places, drop = FALSE]
+}
+
+# The checked covariances of the variables `names`. The attribute "variables" lists all that the
+# matrix has, in its order.
+bake_covariance <- function(covariance, names, n_obs) {
+  if (is.matrix(covariance)) {
+    covariance <- unclass(covariance)
+    colnames(covariance) <- colnames(covariance) %||% rownames(covariance)
+  }
+  table <- as_table(covariance)
+  values <- read_covariance(table, match_columns(table, names), TRUE, n_obs, NULL)$values
+  structure(values, dimnames = list(names, names), variables = table$names[square_columns(table)])
 }
 
 read_covariance <- function(table, columns, named, n_obs, most_variable) {

@@ -1,4 +1,4 @@
-# What the input path has to say, in plain text.
+# What the recipe has to say, in plain text.
 
 # `left_out` gives a reason under each column's name.
 describe_left_out <- function(left_out) {
@@ -6,49 +6,55 @@ describe_left_out <- function(left_out) {
   paste0(vapply(groups, listing, ""), " (", names(groups), ")", collapse = "; ")
 }
 
-note_input <- function(spec, table) {
+note_items <- function(recipe, table) {
   if (table$unnamed) {
     inform_resem("names", "The columns have no names, so they are called V1, V2 and so on.")
   } else if (length(table$renamed) > 0) {
     inform_resem("names", "Empty or repeated column names are now ", listing(table$renamed), ".")
   }
-  if (length(spec$left_out) > 0) {
-    inform_resem("left_out", "Not used as items: ", describe_left_out(spec$left_out), ".")
+  if (length(recipe$left_out) > 0) {
+    inform_resem("left_out", "Not used as items: ", describe_left_out(recipe$left_out), ".")
   }
   ranked <- names(table$kinds)[table$kinds %in% c("ordered", "logical")]
-  if (length(ranked) > 0 && length(ranked <- ranked[ranked %in% spec$items]) > 0) {
+  if (length(ranked) > 0 && length(ranked <- ranked[ranked %in% recipe$items]) > 0) {
     inform_resem(
       "converted", "Ordered and logical columns are read as numbers, in level order: ",
       listing(ranked), "."
     )
   }
-  if (spec$coded_cells > 0) {
-    inform_resem(
-      "missing_codes", "Read as missing: ", counted(spec$coded_cells, "cell"),
-      " with a missing-value code."
-    )
-  }
-  if (length(spec$copies) > 0) {
-    shown <- spec$copies[seq_len(min(length(spec$copies), 7))]
+  note_coded(recipe$coded_cells)
+  if (length(recipe$copies) > 0) {
+    shown <- recipe$copies[seq_len(min(length(recipe$copies), 7))]
     pairs <- paste0("`", shorten(names(shown), 16), "` = `", shorten(shown, 16), "`")
     inform_resem(
       "copies", "Identical columns, which may form a factor of their own: ",
-      listing(c(pairs, spec$copies[-seq_along(shown)]), quote = FALSE), "."
+      listing(c(pairs, recipe$copies[-seq_along(shown)]), quote = FALSE), "."
     )
   }
-  if (spec$deleted_rows > 0) {
+  if (recipe$deleted_rows > 0) {
     inform_resem(
-      "listwise", "Listwise deletion leaves out ", format_count(spec$deleted_rows), " of ",
-      counted(spec$n_rows, "row"), "."
+      "listwise", "Listwise deletion leaves out ", format_count(recipe$deleted_rows), " of ",
+      counted(table$rows, "row"), "."
     )
   }
 }
 
-note_assay <- function(data) {
-  if (isS4(data) && inherits(data, "SummarizedExperiment")) {
-    assays <- names(SummarizedExperiment::assays(data))
-    if (length(assays) > 1) {
-      inform_resem("assay", "Using the first assay, ", listing(assays[1]), ".")
-    }
+note_coded <- function(count, where = NULL) {
+  if (count > 0) {
+    inform_resem(
+      "missing_codes", "Read as missing: ", counted(count, "cell"), " with a missing-value code",
+      if (length(where) > 0) paste(", in", listing(where)), "."
+    )
+  }
+}
+
+note_variables <- function(table, frame) {
+  coded <- lengths(lapply(table$read, `[[`, "coded"))
+  note_coded(sum(coded), table$names[coded > 0])
+  converted <- table$names[vapply(table$given, is.character, NA) & vapply(frame, is.numeric, NA)]
+  if (length(converted) > 0) {
+    inform_resem(
+      "converted", "Text is read as numbers in ", listing(converted), ". For categories, use factor()."
+    )
   }
 }

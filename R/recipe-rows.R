@@ -2,11 +2,11 @@
 
 # Chooses the items among `columns`, and the rows that count.
 read_rows <- function(table, columns, named, codes, missing, most_variable) {
-  check_text(table)
   left_out <- NULL
   if (named) {
-    check_readable(table)
+    check_numbers(table$read, table$rows)
   } else if (length(table$kinds) > 0) {
+    check_text(table$read, table$rows)
     reasons <- c(text = "text", factor = "unordered factor", date = "date", other = "not numbers")
     other <- table$kinds[table$kinds %in% names(reasons)]
     left_out <- leave_out(NULL, names(other), reasons[other])
@@ -17,6 +17,9 @@ read_rows <- function(table, columns, named, codes, missing, most_variable) {
   left_out <- leave_out(left_out, table$names[columns[unfit]], names(unfit), named)
   kept <- if (length(unfit) > 0) seq_along(columns)[-unfit] else seq_along(columns)
   check_text_answers(table, length(kept))
+  if (length(kept) < 2 && !named) {
+    check_separator(table)
+  }
   check_item_count(length(kept), left_out)
   check_codes(table, columns, found, codes, exempt = unfit)
   less_variable <- max(length(kept) - most_variable %||% Inf, 0)
@@ -108,11 +111,4 @@ copies_among <- function(names, found, kept) {
     both <- found$copy %in% kept & found$original %in% kept
     stats::setNames(names[found$original[both]], names[found$copy[both]])
   }
-}
-
-# The items that are answers on a short scale.
-ratings_among <- function(found, kept) {
-  whole <- found$whole
-  short <- whole[found$low[whole] >= -11 & found$high[whole] <= 11]
-  if (length(short) > 0) which(kept %in% short)
 }

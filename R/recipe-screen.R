@@ -4,9 +4,14 @@ column_args <- function(table, columns, ...) {
   list(rows = table$rows, width = length(columns), columns = columns, ...)
 }
 
-# The findings refer to positions within `columns`. Inf and NaN stop here.
+# The findings refer to positions within `columns`.
+profile_columns <- function(table, columns) {
+  rust_value(columns_screen(table$cells, column_args(table, columns)))
+}
+
+# The same, but Inf and NaN stop.
 screen_columns <- function(table, columns) {
-  found <- rust_value(columns_screen(table$cells, column_args(table, columns)))
+  found <- profile_columns(table, columns)
   if (length(found$invalid_row) > 0) {
     row <- found$invalid_row[1]
     bad <- columns[found$invalid_column]
@@ -18,51 +23,6 @@ screen_columns <- function(table, columns) {
     ))
   }
   found
-}
-
-# `exempt` columns, and those with codes of their own, may hold any value.
-check_codes <- function(table, columns, found, codes, exempt = NULL, to = "") {
-  labelled <- lapply(table$read, `[[`, "no_answers")
-  values <- c(found$code_value, unlist(labelled, use.names = FALSE))
-  if (!codes$check || length(values) == 0) {
-    return()
-  }
-  names <- c(table$names[columns[found$code_column]], rep(names(labelled), lengths(labelled)))
-  suspect <- !names %in% c(table$names[columns[exempt]], names(codes$columns))
-  if (any(suspect)) {
-    values <- unique(values[suspect])
-    declared <- deparse1(c(codes$all, values)) # nolint: object_usage_linter.
-    abort_resem("missing_code", c(
-      "{listing(values, quote = FALSE)} in {listing(unique(names[suspect]))} may be
-       {cli::qty(length(values))}{?a code/codes} for a missing answer.",
-      i = "If so, set those cells to NA, or pass {.code missing_codes = {declared}}{to}.",
-      i = "If they are real values, pass {.code missing_codes = FALSE}{to}."
-    ))
-  }
-}
-
-# The numeric variables of a structural model, whose `codes` are those of the fit.
-check_covariate_codes <- function(frame, codes) {
-  numeric <- Filter(function(x) is.numeric(x) && is.null(dim(x)), unclass(frame))
-  if (codes$check && length(numeric) > 0) {
-    table <- as_table(new_frame(lapply(numeric, function(x) replace(x, !is.finite(x), NA))))
-    columns <- seq_along(numeric)
-    check_codes(table, columns, screen_columns(table, columns), codes, to = " to resem_fit()")
-  }
-}
-
-# New data may be a single row, so its values are judged by the answers that the fit saw.
-check_new_codes <- function(spec, found) {
-  ratings <- spec$ratings
-  extreme <- ifelse(found$high[ratings] >= 66, found$high[ratings], found$low[ratings])
-  far <- is.finite(extreme) & abs(extreme) >= 66
-  if (any(far)) {
-    abort_resem("missing_code", c(
-      "{listing(unique(extreme[far]), quote = FALSE)} in {listing(spec$items[ratings[far]])} is far
-       outside the answers that the model was fitted to.",
-      i = "If it is a code for a missing answer, set those cells to NA."
-    ))
-  }
 }
 
 # `missing` counts the missing cells of each of `columns`.

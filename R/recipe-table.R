@@ -4,28 +4,61 @@
 
 size_limits <- c(variables = 2e6, rows = 2e7, cells = 2e9)
 
-as_table <- function(data, imputation = 1) {
+# `assay` names the one to take from genomic data, whose samples become the rows.
+as_table <- function(data, assay = NULL) {
   if (is.data.frame(data)) {
     frame_table(data)
   } else if (is.matrix(data)) {
     matrix_table(data)
-  } else if (inherits(data, "mids")) {
-    rlang::check_installed("mice")
-    frame_table(mice::complete(data, imputation))
+  } else if (is_imputed(data)) {
+    refuse_imputations()
   } else if (is_assay(data)) {
-    as_table(dense_matrix(assay_of(data), transpose = TRUE))
+    matrix_table(dense_matrix(assay_of(data, assay), transpose = TRUE))
   } else if (isS4(data) && inherits(data, "DataFrame")) {
     frame_table(as.data.frame(data, optional = TRUE))
   } else if (isS4(data) && length(dim(data)) == 2) {
-    as_table(dense_matrix(data))
+    matrix_table(dense_matrix(data))
   } else {
     abort_data(data)
   }
 }
 
+# The same, but of genomic data the variables of the samples, and the features among `wanted`.
+variable_table <- function(data, recipe, wanted = NULL) {
+  if (!is_assay(data)) {
+    return(as_table(data))
+  }
+  samples <- sample_data(data)
+  features <- intersect(setdiff(wanted, names(samples)), rownames(data))
+  if (length(features) > 0) {
+    values <- assay_of(data, recipe$assay)[features, , drop = FALSE]
+    samples[features] <- matrix_frame(dense_matrix(values, transpose = TRUE))
+  }
+  frame_table(samples)
+}
+
+# Every name that prepare() can find in `data`.
+column_names <- function(data) {
+  names <- variable_table(as_rows(observed_data(data)), NULL)$names
+  if (is_assay(data)) union(names, rownames(data)) else names
+}
+
+column_cells <- function(table, column) {
+  if (is.list(table$cells)) {
+    return(table$cells[[column]])
+  }
+  `names<-`(.subset(table$cells, seq_len(table$rows), column), NULL)
+}
+
+# data.table sorts and edits the columns of any data frame in place, so a result cannot share them.
+unshared <- function(data) {
+  editable <- is.list(data) && (inherits(data, "data.table") || isNamespaceLoaded("data.table"))
+  if (editable) rlang::duplicate(data) else data
+}
+
 abort_data <- function(data) {
   abort_resem("data", c(
-    "{.arg data} must be a data frame or a matrix, not {describe(data)}.",
+    "{.arg data} must be a data frame or a matrix, not {.obj_type_friendly {data}}.",
     i = if (rlang::is_string(data)) "Read a file first, as with {.fn read.csv}.",
     i = if (is.list(data) && is.matrix(data[["cov"]])) {
       "Pass its {.field cov} as {.arg data}, and its sample size as {.arg n_obs}."
@@ -36,6 +69,9 @@ abort_data <- function(data) {
 
 matrix_table <- function(data) {
   check_size(nrow(data), ncol(data))
+  if (inherits(data, "integer64")) {
+    data <- array(plain_cells(`dim<-`(data, NULL)), dim(data), dimnames(data))
+  }
   if (is.numeric(data) || is.logical(data)) {
     new_table(data, colnames(data), nrow(data), ncol(data), rownames(data))
   } else {
@@ -68,7 +104,7 @@ unique_names <- function(names, width) {
   as.vector(names)
 }
 
-frame_table <- function(data, row_names = own_row_names(data)) {
+frame_table <- function(data, row_names = given_row_names(data)) {
   rows <- .row_names_info(data, 2L)
   check_size(rows, length(data))
   cells <- unclass(data)
@@ -99,22 +135,6 @@ spread_matrices <- function(cells, nested, rows) {
   new_frame(do.call(c, lapply(parts, as.list)), rows)
 }
 
-is_assay <- function(data) {
-  isS4(data) && (inherits(data, "ExpressionSet") || inherits(data, "SummarizedExperiment"))
-}
-
-# Features by samples.
-assay_of <- function(data) {
-  if (inherits(data, "ExpressionSet")) {
-    return(Biobase::exprs(data))
-  }
-  assays <- SummarizedExperiment::assays(data)
-  if (length(assays) == 0) {
-    abort_resem("data", "{.arg data} holds no assay.")
-  }
-  assays[[1]]
-}
-
 dense_matrix <- function(x, transpose = FALSE) {
   size <- if (transpose) rev(dim(x)) else dim(x)
   check_size(size[1], size[2])
@@ -136,45 +156,12 @@ check_size <- function(rows, variables) {
   }
 }
 
-# The input as a plain data frame with a row per input row, under the names that the fit uses.
-given_frame <- function(spec, data, imputation = 1) {
-  if (is_assay(data)) {
-    data <- if (inherits(data, "ExpressionSet")) {
-      Biobase::pData(data)
-    } else {
-      as.data.frame(SummarizedExperiment::colData(data), optional = TRUE)
-    }
-  }
-  table <- as_table(as_rows(data), imputation)
-  frame <- if (is.list(table$cells)) table$cells else matrix_frame(table$cells)
-  frame <- new_frame(stats::setNames(frame, table$names), table$rows)
-  row_names <- table$row_names
-  if (!is.null(row_names) && !anyNA(row_names) && !anyDuplicated(row_names)) {
-    frame <- structure(frame, row.names = row_names)
-  }
-  frame
-}
-
 # NULL if the rows are only numbered from 1.
-own_row_names <- function(frame) {
+given_row_names <- function(frame) {
   if (.row_names_info(frame) > 0) attr(frame, "row.names")
 }
 
 # New data may be one observation as a vector.
 as_rows <- function(data) {
   if (is.numeric(data) && is.null(dim(data))) t(data) else data
-}
-
-score_names <- function(factors, columns) {
-  taken <- factors %in% columns
-  if (any(taken)) {
-    others <- c(columns, factors[!taken])
-    renamed <- make.unique(c(others, paste0(factors[taken], "_score")))[-seq_along(others)]
-    warn_resem("name", c(
-      "The data already have {listing(factors[taken])}, so those scores are {listing(renamed)}.",
-      i = "Give the factors other names with {.fn resem_rename}."
-    ))
-    factors[taken] <- renamed
-  }
-  factors
 }

@@ -5,10 +5,13 @@ number_pattern <- "^[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?|Inf|NaN
 # 3,5 or 1,234.5 or 1 234,5 or 12% or $4: numbers, but only their writer knows which.
 formatted_pattern <- "^[-+]?[$]?[0-9]+([.' ][0-9]{3})*(,[0-9]+)*([.][0-9]+)? ?%?$"
 
-no_answer_pattern <- paste0(
-  "(?i)^\\s*([.?-]+|n[./]?a[.]?|null|#.*|missing.*|refus.*|no (answer|response)|not applicable|",
-  "do(n.{1,3}t| not) know|prefer not to.*)\\s*$"
-)
+is_no_answer <- function(text) {
+  pattern <- paste0(
+    "(?i)^\\s*([.?-]+|n[./]?a[.]?|null|#.*|missing.*|refus.*|no (answer|response)|not applicable|",
+    "do(n.{1,3}t| not) know|prefer not to.*)\\s*$"
+  )
+  grepl(pattern, text, perl = TRUE, useBytes = TRUE)
+}
 
 # Without the space around it (no-break spaces too), and NA where nothing else is left.
 trim_text <- function(text) {
@@ -16,7 +19,7 @@ trim_text <- function(text) {
   trimmed <- distinct
   valid <- validEnc(distinct)
   trimmed[valid] <- trimws(distinct[valid], whitespace = "[\\h\\v]")
-  trimmed[trimmed %in% c("", "NA")] <- NA
+  trimmed[trimmed %in% ""] <- NA
   trimmed[match(text, distinct)]
 }
 
@@ -32,16 +35,34 @@ is_formatted_number <- function(text) {
   grepl(formatted_pattern, text, perl = TRUE, useBytes = TRUE)
 }
 
+# Words that turn a column of numbers into text when a file is read.
+is_misread <- function(words) is_no_answer(words) | is_formatted_number(words)
+
 # The `stray` cells are those that are not numbers. Free text may hold a few numbers too.
 read_text <- function(text) {
   values <- text_numbers(text)
-  stray <- which(is.na(values) & !is.nan(values) & !is.na(text))
+  filled <- !is.na(text) & text != "NA"
+  stray <- which(filled & is.na(values) & !is.nan(values))
   if (length(stray) == 0) {
     return(list(kind = "numeric text", values = values))
   }
   numbers <- sum(!is.na(values)) + sum(is_formatted_number(text[stray]))
-  list(kind = if (numbers >= sum(!is.na(text)) / 4) "mixed" else "text", text = text, stray = stray)
+  list(kind = if (numbers >= sum(filled) / 4) "mixed" else "text", stray = stray)
 }
+
+# Does text with numbers in it name categories? It does if it has leading zeros, as postcodes have,
+# or a few values of which some are real words.
+names_categories <- function(column) {
+  labels <- unique(column$text)
+  if (column$kind == "mixed") {
+    length(labels) <= most_answers && !any(is_misread(unique(column$text[column$stray])))
+  } else {
+    any(grepl("^0[0-9]+$", labels, useBytes = TRUE))
+  }
+}
+
+# A column with more different values is not a closed question.
+most_answers <- 15
 
 # One line for each of the first few columns, which shows its first stray cells.
 show_cells <- function(read) {
@@ -59,13 +80,13 @@ abort_text <- function(headline, read, cause, .envir = parent.frame()) {
   abort_resem("text", c(headline, rlang::set_names(lines, "x"), i = cause), .envir = details)
 }
 
-# Stops at columns that hold both numbers and text.
-check_text <- function(table) {
-  mixed <- table$read[table$kinds == "mixed"]
+# Stops at the `read` columns that hold both numbers and text.
+check_text <- function(read, rows) {
+  mixed <- Filter(function(column) column$kind == "mixed", read)
   if (length(mixed) > 0) {
     abort_text(
       "{listing(names(mixed))} {cli::qty(length(mixed))}hold{?s/} text among numbers.",
-      mixed, text_cause(mixed, table$rows)
+      mixed, text_cause(mixed, rows)
     )
   }
 }
@@ -103,26 +124,37 @@ text_cause <- function(mixed, rows) {
 # `items` that are left.
 check_text_answers <- function(table, items) {
   text <- table$read[table$kinds %in% c("text", "factor")]
-  if (length(text) == 0 || (items >= 2 && length(text) <= max(items, 2))) {
+  if (length(text) <= max(items, 2)) {
     return()
   }
-  answers <- lapply(text, function(column) unique(column$text[!is.na(column$text)]))
-  few <- lengths(answers) <= 15
+  answers <- lapply(text, function(column) setdiff(column$text, c(NA, "NA")))
+  few <- lengths(answers) <= most_answers
   pooled <- unlist(answers[few])
   repeated <- pooled[duplicated(pooled)]
-  battery <- few & vapply(answers, function(own) sum(own %in% repeated) >= 2, TRUE)
-  unsplit <- vapply(answers, function(own) {
-    length(own) > 0 && mean(grepl("[;,\t| ].*[;,\t| ]", own, useBytes = TRUE)) > 0.5
-  }, TRUE)
+  battery <- few & vapply(answers, function(values) sum(values %in% repeated) >= 2, NA)
   if (sum(battery) > max(items, 2)) {
     abort_text(
       "The answers in {listing(names(text)[battery])} are text, not numbers.", text[battery],
       "Export numeric values, or make each item an ordered factor with its levels in order. If
        these are not items, choose the items with {.arg items}."
     )
-  } else if (items < 2 && any(unsplit)) {
+  }
+}
+
+# Stops if whole lines of a file have landed in a column or, before a decimal comma, in the names
+# of the rows.
+check_separator <- function(table) {
+  cells <- c(
+    lapply(table$read[table$kinds %in% c("text", "factor")], `[[`, "text"),
+    list(`Row names` = as.character(table$row_names))
+  )
+  unsplit <- lapply(cells, function(text) {
+    list(text = text, stray = grep("[;,\t| ].*[;,\t| ]", text, useBytes = TRUE))
+  })
+  unsplit <- Filter(function(column) length(column$stray) > table$rows / 2, unsplit)
+  if (length(unsplit) > 0) {
     abort_text(
-      "{.arg data} has text where the items should be.", text[unsplit],
+      "{.arg data} has text where the items should be.", unsplit,
       "The file may have another separator than it was read with: try {.fn read.csv2} or
        {.fn read.delim}, and skip any title rows."
     )

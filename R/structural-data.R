@@ -11,7 +11,7 @@ read_sample <- function(fit, data, variables) {
   new <- !is.null(data) && holds_items(fit, data)
   source <- if (new) data else fit$data
   frames <- lapply(seq_len(if (inherits(source, "mids")) source$m else 1), function(set) {
-    frame <- given_frame(spec, source, set)
+    frame <- given_frame(spec, imputed_sets(source, set)[[1]])
     added <- if (!new && !is.null(data)) check_aligned(given_frame(spec, data), frame)
     columns <- c(added, frame)
     columns <- columns[intersect(variables, names(columns))]
@@ -49,7 +49,7 @@ observed_column <- function(x, name, codes) {
     return(x)
   }
   column <- read_column(x, codes)
-  if (column$coded > 0) {
+  if (length(column$coded) > 0) {
     inform_resem("codes", "`", name, "` has a missing-value code in ", column$coded, " rows.")
   }
   column$values %||% as.vector(unclass(x))
@@ -65,7 +65,7 @@ set_values <- function(sample, set) {
 
 set_scores <- function(sample, set, fit) {
   if (length(sample$frames) > 1) {
-    stats::predict(fit, given_frame(fit$input, sample$source, set))
+    stats::predict(fit, imputed_sets(sample$source, set)[[1]])
   } else if (sample$new) {
     stats::predict(fit, sample$source)
   } else {

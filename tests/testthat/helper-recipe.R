@@ -15,10 +15,10 @@ read_quietly <- function(...) suppressMessages(read_noisily(...))
 # `data` reads as the plain numbers in `clean`, both at first and when it is read again.
 expect_reads_as <- function(data, clean, ...) {
   input <- read_quietly(data, ...)
-  testthat::expect_identical(input$spec$items, colnames(clean))
+  testthat::expect_identical(input$recipe$items, colnames(clean))
   testthat::expect_identical(unname(input$values), unname(as.matrix(clean)) + 0)
-  testthat::expect_identical(unname(bake_items(input$spec, data)), unname(input$values))
-  invisible(input$spec)
+  testthat::expect_identical(unname(bake_items(input$recipe, data)), unname(input$values))
+  invisible(input$recipe)
 }
 
 # cli wraps a message at any space.

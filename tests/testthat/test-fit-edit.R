@@ -44,7 +44,7 @@ test_that("patterns and counts keep their factors under new names", {
   pattern <- cbind(b = rep(c(FALSE, TRUE), each = 4), a = rep(c(TRUE, NA), each = 4))
   fit <- resem_fit(clean, c("a", "b"), pattern = pattern, nonzero = c(b = 4, a = 5), seed = 1)
   swapped <- resem_flip(resem_rename(fit, a = b, b = a), a)
-  expect_identical(swapped$settings$nonzero, c(b = 5L, a = 4L))
+  expect_identical(swapped$settings$nonzero, c(a = 4, b = 5))
   expect_equal(update(swapped)$loadings, swapped$loadings)
 })
 

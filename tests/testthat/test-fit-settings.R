@@ -9,7 +9,7 @@ test_that("an argument that the method cannot use is refused by name", {
   refused("`min_items`", nonzero = 9, control = resem_control(min_items = 3))
   refused("not both", nonzero = 9, lambda = 9)
   refused("needs `lambda`", method = "lasso", control = resem_control(start = diag(9)[, 1:3]))
-  refused("`rotate`", rotate = "varimax")
+  refused("rotate", rotate = "varimax")
   refused("`method`", method = "pca")
   refused("`control`", control = list())
   refused("`seed`", seed = 1.5)

@@ -13,8 +13,8 @@ test_that("SPSS codes and ranges are missing and counted, and labels are kept", 
   file <- withr::local_tempfile(fileext = ".sav")
   haven::write_sav(spss, file)
   for (data in list(spss, haven::read_sav(file), haven::read_sav(file, user_na = TRUE))) {
-    spec <- expect_reads_as(data, gappy)
-    expect_identical(spec$labels[1:4], c(q1 = "I worry", q2 = NA, q3 = "I am calm", q4 = NA))
+    recipe <- expect_reads_as(data, gappy)
+    expect_identical(recipe$labels[1:4], c(q1 = "I worry", q2 = NA, q3 = "I am calm", q4 = NA))
   }
   expect_message(read_noisily(spss), "4 cells", class = "resem_message_missing_codes")
   spss$q1 <- replace(clean$q1, 1:3, haven::tagged_na("a"))
@@ -38,30 +38,16 @@ test_that("`missing_codes` applies to all columns or to those that it names", {
 test_that("ordered factors and logicals are numbers, said once", {
   words <- c("never", "rarely", "sometimes", "often", "always")
   data <- transform(clean, q1 = ordered(words[q1], words), q2 = q2 > 3)
-  spec <- expect_reads_as(data, transform(clean, q2 = q2 > 3))
+  recipe <- expect_reads_as(data, transform(clean, q2 = q2 > 3))
   expect_length(capture_messages(read_noisily(data)), 1)
   expect_message(read_noisily(data), "`q1` and `q2`", class = "resem_message_converted")
   row <- data[1, ]
   for (answer in list("often", factor("often"), ordered("often"), 4)) {
     row$q1 <- answer
-    expect_identical(bake_items(spec, row)[1], 4)
+    expect_identical(bake_items(recipe, row)[1], 4)
   }
   row$q1 <- "daily"
-  expect_refusal(bake_items(spec, row), "text", "daily", "no such level")
+  expect_refusal(bake_items(recipe, row), "text", "daily", "no such level")
   data$q1 <- ordered(replace(words[clean$q1], 1:3, "unsure"), append(words, "unsure", 2))
   expect_identical(read_quietly(data, missing_codes = "unsure")$values[, 1], gappy$q1)
-})
-
-test_that("variables of other models are cleaned like items", {
-  skip_if_not_installed("haven")
-  frame <- data.frame(a = c(" 1", "2", "", "4"), group = c("x", "y", "x", " "), when = Sys.Date())
-  frame$b <- haven::labelled_spss(c(1, 99, 3, 2), na_values = 99)
-  frame$size <- ordered(c("s", "m", "m", "s"), c("s", "m"))
-  expect_identical(
-    clean_variables(frame, c("b", "a", "group", "size")),
-    data.frame(b = c(1, NA, 3, 2), a = c(1, 2, NA, 4), group = c("x", "y", "x", NA), frame["size"])
-  )
-  expect_refusal(clean_variables(frame, "age"), "items", "`age`")
-  expect_refusal(clean_variables(data.frame(y = c(1:5, -99))), "missing_code", "`y`")
-  expect_refusal(clean_variables(data.frame(y = c(1, Inf))), "not_finite", "Row 2")
 })

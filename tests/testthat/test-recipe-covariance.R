@@ -12,13 +12,13 @@ test_that("a correlation or covariance matrix asks for `n_obs`, and is read with
     expect_refusal(read_quietly(data, q1:q4), "covariance", "n_obs")
     input <- read_quietly(data, n_obs = 200)
     expect_equal(input$values, unname(r))
-    expect_identical(bake_items(input$spec, data), input$values)
+    expect_identical(bake_items(input$recipe, data), input$values)
     expect_equal(read_quietly(data, c(q5, q2), n_obs = 200)$values, unname(r[c(5, 2), c(5, 2)]))
   }
   expect_refusal(read_quietly(cov(clean * 1e-8)), "covariance", "n_obs")
-  spec <- expect_reads_as(cov(clean), cov(clean), n_obs = 200)
-  expect_identical(spec$n_obs, 200L)
-  expect_identical(bake_items(spec, clean), unname(as.matrix(clean)))
+  recipe <- expect_reads_as(cov(clean), cov(clean), n_obs = 200)
+  expect_identical(recipe$n_obs, 200L)
+  expect_identical(bake_items(recipe, clean), unname(as.matrix(clean)))
 })
 
 test_that("square raw data are raw data", {

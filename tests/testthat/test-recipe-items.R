@@ -1,87 +1,45 @@
-clean <- survey_answers()
+test_that("imputations are stacked, and counted once", {
+  skip_if_not_installed("mice")
+  data <- cbind(id = 1:200, survey_answers())
+  data$q1[1:20] <- data$q5[15:40] <- NA
+  imputed <- mice::mice(data, m = 3, maxit = 1, printFlag = FALSE, seed = 1)
+  long <- mice::complete(imputed, "long")
+  recipe <- expect_reads_as(imputed, long[paste0("q", 1:8)])
+  expect_identical(c(recipe$imputations, recipe$n_obs), c(3L, 200L))
+  expect_equal(given_frame(recipe, imputed), data)
+  expect_refusal(read_quietly(long, q1:q8), "data", "as.mids")
+})
 
-test_that("selections agree with tidyselect, for data frames and matrices", {
-  some <- c("q2", "q3", "q4")
-  selections <- rlang::quos(
-    q2:q4, c(q2, q3:q4), 2:4, some, all_of(some), paste0("q", 2:4), "q2":"q4", c(2, "q3", q4),
-    matches("[234]"), -c(q1, q5:q8), !c(1, 5:8), where(is.numeric) & num_range("q", 2:4)
+test_that("awkward input gives the fit of the clean numbers", {
+  clean <- survey_answers()
+  expected <- resem_fit(clean, 2, seed = 1)
+  forms <- list(
+    1e9 + clean / 8, clean * 1e-200, clean * 1e200, as.data.frame(lapply(clean, paste, "")),
+    as.data.frame(lapply(clean, ordered)), rbind(cbind(id = 1:200, clean, k = 1), NA)
   )
-  for (data in list(clean, as.matrix(clean))) {
-    for (items in selections) {
-      input <- prepare_items(data, items)
-      expect_identical(input$spec$items, some)
-      expect_identical(input$values, unname(as.matrix(clean[some])))
-    }
-    expect_reads_as(data, clean[8:1], items = 8:1)
-    expect_refusal(read_quietly(data, c(q1, q9)), "items", "q9")
-    expect_refusal(read_quietly(data, 1:9), "items")
+  for (data in forms) {
+    fit <- suppressMessages(resem_fit(data, 2, seed = 1))
+    expect_equal(fit$loadings, expected$loadings, tolerance = 1e-6)
+    expect_equal(fit$scores[1:200, ], expected$scores, tolerance = 1e-5, ignore_attr = TRUE)
+    expect_equal(summary(fit)$factors, summary(expected)$factors, tolerance = 1e-5)
   }
-  nothing <- NULL
-  expect_reads_as(clean, clean, items = nothing)
+  expect_identical(c(nobs(fit), nrow(fit$scores)), c(200L, 201L))
+  expect_true(all(is.na(fit$scores[201, ])))
 })
 
-test_that("other kinds of column are left out in one note, and kept for stage 2", {
-  data <- data.frame(id = 1:200, clean, town = "Ghent", day = Sys.Date() + 1:200, arm = gl(2, 100))
-  data$parts <- as.list(1:200)
-  spec <- expect_reads_as(data, clean)
-  expect_identical(given_frame(spec, data), data)
-  expect_identical(capture_messages(read_noisily(data)), paste(
-    "Not used as items: `town` (text); `day` (date); `arm` (unordered factor);",
-    "`parts` (not numbers); `id` (row identifier).\n"
-  ))
-  expect_reads_as(data, clean[-1], items = -q1)
+test_that("identical columns fit, and factors past the rank are refused with the range", {
+  clean <- survey_answers()
+  fit <- suppressMessages(resem_fit(cbind(clean, again = clean$q1), 2, seed = 1))
+  expect_equal(fit$loadings["again", ], fit$loadings["q1", ])
+  expect_refusal(suppressMessages(resem_fit(clean[c(1, 1, 2, 2)], 3)), "rank", "between 1 and 2")
+  expect_refusal(resem_fit(clean, 2, nonzero = 17), "argument", "between 2 and 16")
 })
 
-test_that("a named column is an item or an error", {
-  data <- data.frame(id = 1:200, clean, town = "Ghent", day = Sys.Date(), one = 1, k = gl(4, 50))
-  expect_reads_as(data, data[1:9], items = id:q8)
-  expect_reads_as(data, cbind(clean, k = rep(1:4, each = 50)), items = c(q1:q8, k))
-  expect_refusal(read_quietly(data, c(q1:q8, town)), "text", "`town`", "Ghent")
-  expect_refusal(read_quietly(data, c(q1:q8, day)), "items", "`day`")
-  expect_refusal(read_quietly(data, c(q1:q8, one)), "items", "`one` (constant)")
-})
-
-test_that("row identifiers are found in their usual forms", {
-  withr::local_seed(1)
-  identifiers <- list(
-    n = 0:199, n = 1001:1200 + 0, n = sort(sample(260, 200)), n = sample(200), n = c(1:199, NA),
-    n = sprintf("%03d", 1:200), participant_id = sample(1e6, 200), ResponseID = sample(1e6, 200),
-    subject = rep(1:50, each = 4)
-  )
-  for (k in seq_along(identifiers)) {
-    expect_reads_as(cbind(identifiers[k], clean), clean)
-  }
-  expect_reads_as(cbind(id = 1:200, clean), clean, missing_codes = 99)
-  expect_reads_as(as.matrix(cbind(id = 1:200, clean)), clean)
-})
-
-test_that("ranks, sorted data and small samples hold no identifier", {
-  withr::local_seed(1)
-  ranks <- as.data.frame(replicate(6, sample(50)))
-  expect_reads_as(ranks, ranks)
-  sorted <- cbind(clean[order(clean$q1), ], pay = sort(sample(1e5, 200)), acid = sample(1e4, 200))
-  expect_reads_as(sorted, sorted)
-  few <- matrix(sample(9, 4e4, TRUE), 4, dimnames = list(NULL, paste0("g", 1:1e4)))
-  expect_false("row identifier" %in% read_quietly(few)$spec$left_out)
-})
-
-test_that("new data are matched by name", {
-  spec <- read_noisily(clean)$spec
-  expect_identical(bake_items(spec, cbind(x = "a", rev(clean))), read_noisily(clean)$values)
-  row <- unname(as.matrix(clean[5, ]))
-  expect_identical(unname(bake_items(spec, clean[5, ])), row)
-  expect_identical(bake_items(spec, rev(unlist(clean[5, ]))), row)
-  expect_identical(c(bake_items(spec, transform(clean[5, ], q1 = NA))), c(NA, row[-1]))
-  expect_identical(dim(bake_items(spec, clean[0, ])), c(0L, 8L))
-  expect_refusal(bake_items(spec, clean[-3]), "items", "`q3`")
-})
-
-test_that("an export's own numbers are not items", {
-  export <- data.frame(
-    StartDate = 45000 + sqrt(1:200), Progress = c(100, 99, 4, 100),
-    `Duration (in seconds)` = 61:100, Finished = c(TRUE, FALSE),
-    ResponseId = paste0("R_", 1:200), clean
-  )
-  expect_reads_as(export, clean)
-  expect_reads_as(export[-c(1, 5)], export[-c(1, 5)], missing_codes = FALSE)
+test_that("scores carry the rows' names, and a row scores the same alone", {
+  data <- survey_answers()
+  rownames(data) <- paste0("p", 1:200)
+  data$q2[7] <- NA
+  fit <- resem_fit(data, 2, seed = 1)
+  expect_identical(rownames(fit$scores), rownames(data))
+  expect_equal(predict(fit, data[7, 8:1]), fit$scores[7, , drop = FALSE])
 })

@@ -3,8 +3,8 @@ clean <- survey_answers()
 test_that("constant and empty columns are left out by name", {
   data <- cbind(clean[1:4], same = c(3, NA), none = NA, clean[5:8])
   for (form in list(data, as.matrix(data))) {
-    spec <- expect_reads_as(form, clean)
-    expect_identical(spec$left_out, c(same = "constant", none = "all missing"))
+    recipe <- expect_reads_as(form, clean)
+    expect_identical(recipe$left_out, c(same = "constant", none = "all missing"))
   }
 })
 
@@ -18,8 +18,8 @@ test_that("a row without items keeps its place and does not count", {
   data <- cbind(id = 1:200, clean)
   data[c(3, 8), -1] <- NA
   data$q1[10:14] <- NA
-  spec <- expect_reads_as(data, data[-1])
-  expect_equal(spec[c("n_obs", "n_rows", "missing_cells")], list(198, 200, 5), ignore_attr = TRUE)
+  recipe <- expect_reads_as(data, data[-1])
+  expect_equal(recipe[c("n_obs", "missing_cells")], list(198, 5), ignore_attr = TRUE)
 })
 
 test_that("listwise deletion blanks the incomplete rows and counts them", {
@@ -27,9 +27,9 @@ test_that("listwise deletion blanks the incomplete rows and counts them", {
   data$q1[1:3] <- data$q2[3:5] <- NA
   deleted <- clean
   deleted[1:5, ] <- NA
-  spec <- expect_reads_as(data, deleted, missing = "listwise")
-  expect_identical(spec$n_obs, 195L)
-  expect_identical(spec$left_out[["rare"]], "constant in the complete rows")
+  recipe <- expect_reads_as(data, deleted, missing = "listwise")
+  expect_identical(recipe$n_obs, 195L)
+  expect_identical(recipe$left_out[["rare"]], "constant in the complete rows")
   expect_message(read_noisily(data, q1:q8, missing = "listwise"), "5 of 200 rows")
   data$q3[c(TRUE, FALSE)] <- data$q4[c(FALSE, TRUE)] <- NA
   expect_refusal(read_quietly(data, missing = "listwise"), "too_small", "available")

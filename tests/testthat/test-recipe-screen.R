@@ -49,19 +49,19 @@ test_that("continuous data and counts never look like codes", {
   for (draw in draws) {
     for (rows in c(6, 30, 500, 3000)) {
       counts <- matrix(draw(6e4), rows)
-      expect_identical(read_quietly(counts)$spec$n_obs, as.integer(rows))
+      expect_identical(read_quietly(counts)$recipe$n_obs, as.integer(rows))
     }
   }
 })
 
 test_that("the 8 cylinders of mtcars are no code", {
-  expect_identical(read_quietly(mtcars)$spec$items, names(mtcars))
+  expect_identical(read_quietly(mtcars)$recipe$items, names(mtcars))
 })
 
 test_that("a code in one row of new data stops too", {
   row <- transform(clean[1, ], q4 = -99)
-  expect_refusal(bake_items(read_noisily(clean)$spec, row), "missing_code", "-99 in `q4`")
-  expect_identical(bake_items(read_noisily(clean, missing_codes = -99)$spec, row)[4], NA_real_)
+  expect_refusal(bake_items(read_noisily(clean)$recipe, row), "missing_code", "-99 in `q4`")
+  expect_identical(bake_items(read_noisily(clean, missing_codes = -99)$recipe, row)[4], NA_real_)
 })
 
 test_that("extreme units pass unchanged", {

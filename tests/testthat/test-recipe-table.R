@@ -52,13 +52,13 @@ test_that("samples of Bioconductor objects are rows, and their data are kept", {
 test_that("names are made unique without touching the good ones", {
   named <- setNames(clean, c("a", "a", "", "V3", NA, "a.1", "30% {x}", "in"))
   repaired <- c("a", "a.2", "V3.1", "V3", "V5", "a.1", "30% {x}", "in")
-  spec <- expect_reads_as(named, setNames(clean, repaired))
-  expect_named(given_frame(spec, named), repaired)
+  recipe <- expect_reads_as(named, setNames(clean, repaired))
+  expect_named(given_frame(recipe, named), repaired)
   expect_message(read_noisily(named), "`a.2`, `V3.1` and `V5`", class = "resem_message_names")
   bare <- unname(as.matrix(clean))
-  spec <- expect_reads_as(bare, setNames(clean, paste0("V", 1:8)))
+  recipe <- expect_reads_as(bare, setNames(clean, paste0("V", 1:8)))
   expect_message(read_noisily(bare), "no names")
-  expect_refusal(bake_items(spec, cbind(1, bare)), "items", "the 8 columns")
+  expect_refusal(bake_items(recipe, cbind(1, bare)), "items", "the 8 columns")
 })
 
 test_that("what is not a table is refused", {

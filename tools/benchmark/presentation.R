@@ -6,7 +6,7 @@ source("tools/benchmark/timing.R")
 
 sizes <- chosen_sizes()
 
-read <- function(data) resem:::read_input(data, rlang::quo(NULL))
+read <- function(data) resem:::prepare_items(data, rlang::quo(NULL))
 show <- function(x) utils::capture.output(print(x))
 
 set.seed(1)
