@@ -44,9 +44,8 @@ bake <- function(recipe, data, columns) {
 read_variables <- function(recipe, data, names) {
   table <- variable_table(data, recipe, names)
   given <- stats::setNames(lapply(match_columns(table, names), column_cells, table = table), names)
-  table <- list(cells = given, given = given, names = names, rows = table$rows)
-  table$read <- Map(read_column, given, lapply(names, column_codes, recipe$codes))
-  table
+  read <- Map(read_column, given, lapply(names, column_codes, recipe$codes))
+  c(list(given = given, read = read, names = names), table[c("rows", "row_names")])
 }
 
 # A column's `role`, and for categories an empty factor as their `template`.
@@ -102,7 +101,7 @@ bake_table <- function(recipe, table) {
   )
   check_weights(columns[roles == "weight"])
   list(
-    frame = new_frame(unshared(columns), table$rows),
+    frame = table_frame(table, unshared(columns)),
     ratings = if (recipe$codes$check) screened[ratings_among(found, seq_along(screened))]
   )
 }
@@ -139,7 +138,11 @@ given_frame <- function(recipe, data) {
   } else {
     cells <- matrix_frame(blank_matrix_codes(table, recipe$codes)$cells)
   }
-  frame <- new_frame(stats::setNames(cells, table$names), table$rows)
+  table_frame(table, cells)
+}
+
+table_frame <- function(table, columns) {
+  frame <- new_frame(stats::setNames(columns, table$names), table$rows)
   row_names <- table$row_names
   if (!is.null(row_names) && !anyNA(row_names) && !anyDuplicated(row_names)) {
     frame <- structure(frame, row.names = row_names)
