@@ -22,7 +22,7 @@ with_argument_error <- function(check) {
 }
 
 describe_range <- function(min, max) {
-  bounds <- vapply(c(min, max), format, "", scientific = FALSE)
+  bounds <- vapply(c(min, max), format_number, "")
   if (is.finite(max)) {
     paste(" between", bounds[1], "and", bounds[2])
   } else if (is.finite(min)) {

@@ -9,6 +9,8 @@ format_count <- function(count) {
   text
 }
 
+format_number <- function(x) format(x, digits = 15, scientific = 10)
+
 # "1 row", "2 rows". It takes a tenth of a small fit's time, so call it only with something to say.
 counted <- function(count, noun) {
   as.character(cli::pluralize("{format_count(count)} {noun}{cli::qty(count)}{?s}"))
@@ -27,10 +29,19 @@ shorten <- function(text, width) {
   text
 }
 
+# Questions in a battery share their beginning, so a cut name keeps its end too.
+shorten_middle <- function(text, width) {
+  text <- shorten(text, 1e4)
+  long <- nchar(text, "width") > width
+  tail <- substring(text[long], nchar(text[long]) - width %/% 3 + 1)
+  text[long] <- paste0(strtrim(text[long], pmax(width - 3 - nchar(tail, "width"), 1)), "...", tail)
+  text
+}
+
 # "`a`, `b` and 3 more".
 listing <- function(values, most = 6, quote = TRUE) {
   shown <- values[seq_len(if (length(values) > most) most - 1 else length(values))]
-  shown <- if (is.numeric(shown)) format(shown, trim = TRUE) else shorten(shown, 40)
+  shown <- if (is.numeric(shown)) vapply(shown, format_number, "") else shorten(shown, 40)
   if (quote) {
     shown <- paste0("`", shown, "`")
   }

@@ -1,7 +1,7 @@
 # Refits a factor model in resamples. `args` holds the items' `values`, `correct` and any `design`.
 # Each result has the nonzero `loadings` and their `cells`, with the factors matched to the fit's.
-refit_resamples <- function(fit, args, type, times, seed, control) {
-  if (fit$input$covariance && type != "parametric") {
+refit_resamples <- function(fit, args, plan) {
+  if (fit$input$covariance && plan$type != "parametric") {
     abort_resem("covariance", c(
       "{.arg fit} was made from a covariance matrix, so there are no rows to draw.",
       i = "Use {.code type = \"parametric\"}."
@@ -9,19 +9,17 @@ refit_resamples <- function(fit, args, type, times, seed, control) {
   }
   args <- c(args, list(
     spec = fit$input[c("covariance", "n_obs", "imputations")], settings = engine_settings(fit),
-    target = fit$loadings, scheme = type, seed = seed
+    target = fit$loadings, scheme = plan$type
   ))
-  run_resamples(bootstrap_draws, args, times, control, "Resampling")
+  draw_resamples(bootstrap_draws, args, plan)
 }
 
 loading_terms <- function(fit) {
-  item <- rep(rownames(fit$loadings), ncol(fit$loadings))
-  factor <- rep(colnames(fit$loadings), each = nrow(fit$loadings))
-  list(term = paste0(factor, "=~", item), item = item, factor = factor, estimate = c(fit$loadings))
+  parameter_columns(loading_parameters(fit$loadings), c("term", "item", "factor", "estimate"))
 }
 
-selection_frequencies <- function(results, fit) {
-  tabulate(unlist(lapply(results, `[[`, "cells")), length(fit$loadings)) / length(results)
+loading_frequencies <- function(results, fit) {
+  selection_frequencies(lapply(results, `[[`, "cells"), length(fit$loadings))
 }
 
 #' @rdname resem_stability
@@ -45,20 +43,17 @@ resem_stability.resem <- function(fit, times = 100, ...,
                                   type = c("cases", "subsample", "parametric"), threshold = 0.8,
                                   seed = NULL, control = fit$control) {
   check_dots_empty(...)
-  times <- check_count(times, 1, 1e6)
-  type <- check_choice(type, c("cases", "subsample", "parametric"))
+  fit <- upgrade(fit)
   threshold <- check_number(threshold, 0, 1)
-  control <- check_control(control)
-  check_memory(4 * times * sum(fit$loadings != 0))
-  seed <- check_seed(seed)
+  plan <- resampling_plan(times, type, c("cases", "subsample", "parametric"), seed, control)
+  check_memory(4 * plan$times * sum(fit$loadings != 0))
   args <- list(values = bake_items(fit$input, fit$data), correct = TRUE)
-  results <- successful_resamples(refit_resamples(fit, args, type, times, seed, control))
-  frequency <- selection_frequencies(results, fit)
+  results <- successful_resamples(refit_resamples(fit, args, plan))
+  frequency <- loading_frequencies(results, fit)
   congruence <- Reduce(`+`, lapply(results, `[[`, "congruence")) / length(results)
   new_stability(
-    new_frame(c(loading_terms(fit), list(frequency = frequency))),
-    times, times - length(results), threshold, seed,
+    new_frame(c(loading_terms(fit), list(frequency = frequency))), plan, results, threshold,
     frequency = array(frequency, dim(fit$loadings), dimnames(fit$loadings)),
-    congruence = stats::setNames(congruence, colnames(fit$loadings)), type = type
+    congruence = stats::setNames(congruence, colnames(fit$loadings))
   )
 }

@@ -5,7 +5,9 @@
 #' @param level,conf.level A number between 0 and 1. The level of the percentile intervals.
 #' @param n A whole number. The most loadings to print.
 #' @param digits A whole number. The decimals to print.
-#' @param ... Not used.
+#' @param conf.int `TRUE` or `FALSE`. Include the intervals?
+#' @param complete `TRUE` or `FALSE`. Include the terms whose estimate is `NA`, as for [lm()]?
+#' @param ... Must be empty, but for broom's usual arguments, such as `exponentiate = FALSE`.
 #' @return `tidy()` gives a data frame with a row per term, and `summary()` the same without the
 #'   loadings that no sample selected. `glance()` gives a single row. `coef()` gives the estimates
 #'   in the data, and `vcov()` the covariance of the draws.
@@ -17,54 +19,68 @@
 #' @name resem_bootstrap_methods
 NULL
 
+# Format 1 knew its paths by their terms alone. Those without an operator are predictors or labels.
+#' @export
+upgrade_fields.resem_bootstrap <- function(x) { # nolint: object_name_linter.
+  terms <- x$table$term[x$table$component == "path"]
+  if (length(terms) > 0) {
+    spelled <- ifelse(grepl("~", terms), terms, paste0("~", sub("^[(]Intercept[)]$", "1", terms)))
+    parts <- new_frame(list(lhs = "", op = "", rhs = ""))
+    sides <- utils::strcapture("^(.*?)(=~|~~|~1$|~)(.*)$", spelled, parts, perl = TRUE)
+    x$parameters <- new_parameters(sides$lhs, sides$op, sides$rhs, term = terms)
+  }
+  x
+}
+
 #' @rdname resem_bootstrap_methods
 #' @export
 print.resem_bootstrap <- function(x, n = 30, digits = 3, ...) {
+  x <- upgrade(x)
   digits <- check_count(digits, 1, 15)
-  kind <- if (x$type == "cases") "samples of cases" else "parametric samples"
-  cat("Bootstrap with ", describe_resamples(x, kind), "\n", sep = "")
   table <- x$table
-  nonzero <- which(table$component == "loading" & table$estimate != 0)
-  largest <- first_rows(nonzero[order(-abs(table$estimate[nonzero]))], n)
-  sections <- list(
-    which(table$component == "path" & !grepl("^(.*)~~\\1$", table$term)),
-    which(table$component == "correlation"), sort(largest)
-  )
-  titles <- c(
-    paste0("Paths, ", if (!x$correct) "not ", "corrected for measurement error"),
-    paste("Correlations of the", if (x$correct) "factors, free of measurement error" else "scores"),
-    if (length(largest) < length(nonzero)) {
-      paste("The largest", length(largest), "of", length(nonzero), "loadings")
-    } else {
-      "Loadings"
+  section <- function(title, rows) {
+    if (length(rows) > 0) {
+      c("", title, parameter_lines(table[rows, ], digits, x$level, table$term[rows]))
     }
-  )
-  for (k in which(lengths(sections) > 0)) {
-    cat("\n", titles[k], "\n", sep = "")
-    print_estimates(table[sections[[k]], ], x$level, digits)
   }
+  nonzero <- which(table$component == "loading" & table$estimate != 0)
+  largest <- utils::head(nonzero[order(-abs(table$estimate[nonzero]))], check_most(n, 0))
+  kind <- if (x$type == "cases") "samples of cases" else "parametric samples"
+  correlated <- if (x$correct) "factors, free of measurement error" else "scores"
+  loadings <- paste("The largest", length(largest), "of", length(nonzero), "loadings")
   congruence <- sprintf("%s %.2f", colnames(x$congruence), colMeans(x$congruence))
-  cat("\nMean congruence with the fit's factors: ", toString(congruence), "\n", sep = "")
+  writeLines(c(
+    paste("Bootstrap with", describe_resamples(x, kind)),
+    section(paste("Paths,", describe_correction(x$correct)), which(!is_variance(x$parameters))),
+    section(paste("Correlations of the", correlated), which(table$component == "correlation")),
+    section(if (length(largest) < length(nonzero)) loadings else "Loadings", sort(largest)),
+    "", paste("Mean congruence with the fit's factors:", toString(congruence))
+  ))
   invisible(x)
 }
 
 #' @rdname resem_bootstrap_methods
 #' @export
 summary.resem_bootstrap <- function(object, level = object$level, ...) {
+  check_dots_empty(...)
   table <- tidy(object, conf.level = check_level(level))
   table[!table$frequency %in% 0 | table$estimate != 0, ]
 }
 
 #' @rdname resem_bootstrap_methods
 #' @export
-coef.resem_bootstrap <- function(object, ...) {
-  stats::setNames(object$table$estimate, object$table$term)
+coef.resem_bootstrap <- function(object, complete = TRUE, ...) {
+  check_dots_empty(...)
+  named_estimates(upgrade(object)$table, complete)
 }
 
 #' @rdname resem_bootstrap_methods
 #' @export
-vcov.resem_bootstrap <- function(object, parm = TRUE, ...) {
-  draws <- object$draws[, match_terms(parm, object$table$term), drop = FALSE]
+vcov.resem_bootstrap <- function(object, parm = TRUE, complete = TRUE, ...) {
+  check_dots_empty(...)
+  table <- upgrade(object)$table
+  terms <- match_terms(parm, table$term)
+  draws <- object$draws[, terms[check_flag(complete) | !is.na(table$estimate[terms])], drop = FALSE]
   check_memory(as.double(ncol(draws))^2)
   stats::cov(draws, use = if (anyNA(draws)) "pairwise.complete.obs" else "everything")
 }
@@ -72,23 +88,26 @@ vcov.resem_bootstrap <- function(object, parm = TRUE, ...) {
 #' @rdname resem_bootstrap_methods
 #' @export
 confint.resem_bootstrap <- function(object, parm = TRUE, level = object$level, ...) {
-  table <- tidy(object, conf.level = check_level(level))
-  bounds <- cbind(table$conf.low, table$conf.high)
-  dimnames(bounds) <- list(table$term, percent_labels(level))
-  bounds[match_terms(parm, table$term), , drop = FALSE]
+  check_dots_empty(...)
+  interval_matrix(tidy(object, conf.level = check_level(level)), parm, level)
 }
 
 #' @rdname resem_bootstrap_methods
 #' @export
 nobs.resem_bootstrap <- function(object, ...) {
-  object$n_obs
+  upgrade(object)$n_obs
 }
 
+# nolint start: object_name_linter. The arguments are broom's.
 #' @rdname resem_bootstrap_methods
 #' @export
-tidy.resem_bootstrap <- function(x, conf.level = x$level, ...) { # nolint: object_name_linter.
-  table <- x$table
-  if (check_level(conf.level) != x$level) {
+tidy.resem_bootstrap <- function(x, conf.level = x$level, conf.int = TRUE, ...) {
+  # nolint end
+  check_tidy_dots(...)
+  table <- upgrade(x)$table
+  if (!check_flag(conf.int)) {
+    table[c("conf.low", "conf.high")] <- NULL
+  } else if (check_level(conf.level) != x$level) {
     summary <- summarize_draws(x$draws, conf.level)
     table[names(summary)] <- summary
   }
@@ -98,8 +117,7 @@ tidy.resem_bootstrap <- function(x, conf.level = x$level, ...) { # nolint: objec
 #' @rdname resem_bootstrap_methods
 #' @export
 glance.resem_bootstrap <- function(x, ...) {
-  new_frame(list(
-    times = x$times, failed = x$failed, type = x$type, congruence = mean(x$congruence),
-    nobs = x$n_obs
-  ))
+  check_tidy_dots(...)
+  x <- upgrade(x)
+  new_frame(c(x[c("times", "failed", "type")], congruence = mean(x$congruence), nobs = x$n_obs))
 }

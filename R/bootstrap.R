@@ -45,20 +45,17 @@ resem_bootstrap <- function(fit, model = NULL, times = 1000, type = c("cases", "
                             data = NULL, correct = TRUE, level = 0.95, seed = NULL,
                             control = fit$control) {
   check_class(fit, "resem", "resem_fit")
-  times <- check_count(times, 2, 1e6)
-  type <- check_choice(type, c("cases", "parametric"))
+  plan <- resampling_plan(times, type, c("cases", "parametric"), seed, control, fewest = 2)
   correct <- check_flag(correct)
   level <- check_level(level)
-  control <- check_control(control)
   if (is.null(model)) {
     check_dots_empty(...)
     paths <- list(args = list(values = bake_items(fit$input, fit$data)))
   } else {
-    paths <- plan_paths(fit, model, data, correct, type, ...)
+    paths <- plan_paths(fit, model, data, correct, plan$type, ...)
   }
-  check_memory(3 * times * length(fit$loadings))
-  seed <- check_seed(seed)
-  results <- refit_resamples(fit, c(paths$args, correct = correct), type, times, seed, control)
+  check_memory(3 * plan$times * length(fit$loadings))
+  results <- refit_resamples(fit, c(paths$args, correct = correct), plan)
   if (is.character(model)) {
     results <- fit_drawn_moments(results, paths$model, paths$whole)
   }
@@ -72,16 +69,16 @@ resem_bootstrap <- function(fit, model = NULL, times = 1000, type = c("cases", "
     own <- results[[i]]
     draws[i, c(seq_len(others), others + own$cells)] <- c(own$paths, own$phi[pairs], own$loadings)
   }
-  frequency <- c(rep(NA, others), selection_frequencies(results, fit))
+  frequency <- c(rep(NA, others), loading_frequencies(results, fit))
   congruence <- do.call(rbind, lapply(results, `[[`, "congruence"))
   colnames(congruence) <- colnames(fit$loadings)
   structure(
     list(
       table = new_frame(c(table, summarize_draws(draws, level), list(frequency = frequency))),
       draws = draws, congruence = congruence,
-      times = times, failed = times - length(results), type = type, level = level,
-      model = paths$model$text, correct = correct, n_obs = fit$n_obs, seed = seed,
-      format = format_version
+      times = plan$times, failed = plan$times - length(results), type = plan$type, level = level,
+      model = paths$model$text, correct = correct, n_obs = fit$n_obs, seed = plan$seed,
+      parameters = if (!is.null(model)) structural_parameters(paths$whole), format = format_version
     ),
     class = "resem_bootstrap"
   )

@@ -15,6 +15,7 @@
 #' print(resem_fit(mtcars, 2), digits = 3)
 #' @export
 print.resem <- function(x, digits = 2, n = 26, ...) {
+  x <- upgrade(x)
   digits <- check_count(digits, 1, 10)
   n <- check_most(n)
   main <- main_loadings(x$loadings)
@@ -32,13 +33,13 @@ fit_heading <- function(fit) {
   empty <- colnames(fit$loadings)[colSums(fit$loadings != 0) == 0]
   c(
     data_lines(fit$input),
-    sentence(
+    wrapped_lines(
       "Regularized ESEM: ", counted(ncol(fit$loadings), "factor"),
       if (!is.null(fit$retention)) " (chosen by resem_factors())",
       ", ", counted(sum(fit$loadings != 0), "nonzero loading")
     ),
-    sentence("Method \"", fit$method, "\": ", describe_method(fit)),
-    if (length(empty) > 0) sentence("No item loads on ", listing(empty), "."),
+    wrapped_lines("Method \"", fit$method, "\": ", describe_method(fit)),
+    if (length(empty) > 0) wrapped_lines("No item loads on ", listing(empty), "."),
     if (!fit$converged) "The fit did not converge: raise `max_iterations` in resem_control()."
   )
 }
@@ -57,7 +58,7 @@ data_lines <- function(spec) {
       paste(counted(spec$empty_rows, "empty row"), "left out")
     }
   )
-  sentence(
+  wrapped_lines(
     sprintf("%d observations of %d variables", spec$n_obs, length(spec$items)),
     if (length(details) > 0) paste0(" (", paste(details, collapse = "; "), ")")
   )
@@ -79,7 +80,7 @@ describe_method <- function(fit) {
 
 nowhere_line <- function(items) {
   if (length(items) > 0) {
-    sentence("Loading on no factor: ", listing(items, if (length(items) > 12) 5 else 12), ".")
+    wrapped_lines("Loading on no factor: ", listing(items, if (length(items) > 12) 5 else 12), ".")
   }
 }
 

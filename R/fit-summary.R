@@ -7,7 +7,7 @@
 #' reversed. `alpha` is Cronbach's alpha of that sum, and `alpha_std` that of the standardized
 #' items. With missing cells they rest on all observed pairs of answers. `omega` is the
 #' reliability of the standardized sum under the common-factor model, and `score_reliability` that
-#' of the factor's Bartlett scores.
+#' of the factor's Bartlett scores. The alphas are `NA` for a fit that does not hold its data.
 #'
 #' @param object The result of [resem_fit()].
 #' @param x A fit or its summary.
@@ -32,18 +32,16 @@
 #' as.data.frame(fit, table = "factors")
 #' @export
 summary.resem <- function(object, ...) {
-  main <- main_loadings(object$loadings)
-  structure(
-    c(
-      lapply(summary_tables, function(make) make(object, main)),
-      list(
-        fit = c(object[c("loadings", "phi", "pev", "pev_pca", "communalities")], object$settings["orthogonal"]),
-        common_phi = object$common$phi, labels = object$input$labels,
-        heading = fit_heading(object), format = format_version
-      )
-    ),
-    class = "summary.resem"
+  check_dots_empty(...)
+  fit <- upgrade(object)
+  main <- main_loadings(fit$loadings)
+  tables <- lapply(summary_tables, function(make) make(fit, main))
+  shown <- c("loadings", "phi", "pev", "pev_pca", "communalities")
+  printout <- list(
+    fit = c(fit[shown], fit$settings["orthogonal"]), common_phi = fit$common$phi,
+    labels = fit$input$labels, heading = fit_heading(fit)
   )
+  new_result(c(tables, printout), "summary.resem")
 }
 
 # Each takes the fit and its main_loadings().
@@ -83,15 +81,15 @@ item_table <- function(fit, order, loadings, ...) {
   front$label <- unname(fit$input$labels)
   back <- lapply(list(...), unname)
   factors <- colnames(fit$loadings)
-  own <- make.unique(c(factors, names(front), names(back)))[-seq_along(factors)]
+  others <- make.unique(c(factors, names(front), names(back)))[-seq_along(factors)]
   columns <- lapply(c(front, matrix_frame(loadings), back), `[`, order)
-  new_frame(stats::setNames(columns, append(own, factors, length(front))))
+  new_frame(stats::setNames(columns, append(others, factors, length(front))))
 }
 
 factor_table <- function(fit, main) {
   factors <- seq_len(ncol(fit$loadings))
   scales <- lapply(factors, function(q) which(main$factor == q))
-  values <- bake_items(fit$input, fit$data)
+  values <- if (!is.null(fit$data)) bake_items(fit$input, fit_data(fit))
   reliability <- vapply(scales, function(items) {
     keys <- sign(main$loading[items])
     if (length(items) < 2) {
@@ -117,6 +115,9 @@ factor_table <- function(fit, main) {
 
 # Raw and standardized. `keys` is -1 for a reversed item and otherwise 1.
 keyed_alpha <- function(fit, values, items, keys) {
+  if (is.null(values)) {
+    return(c(NA, NA))
+  }
   if (!fit$input$covariance) {
     return(rust_value(columns_alpha(values, list(
       rows = nrow(values), columns = items,
@@ -137,8 +138,8 @@ keyed_omega <- function(common, items, keys) {
 #' @rdname summary.resem
 #' @export
 print.summary.resem <- function(x, digits = 2, n = 60, ...) {
+  fit <- upgrade(x)$fit
   digits <- check_count(digits, 1, 10)
-  fit <- x$fit
   main <- main_loadings(fit$loadings)
   left_out <- x$unused[x$unused$reason != "no loading", ]
   writeLines(c(
@@ -147,7 +148,7 @@ print.summary.resem <- function(x, digits = 2, n = 60, ...) {
     nowhere_line(rownames(fit$loadings)[main$factor == 0]),
     if (nrow(left_out) > 0) {
       reasons <- stats::setNames(left_out$reason, left_out$column)
-      sentence("Not used as items: ", describe_left_out(reasons), ".")
+      wrapped_lines("Not used as items: ", describe_left_out(reasons), ".")
     },
     "", factor_lines(x$factors, fit$loadings, main, digits), "", variance_line(fit),
     correlation_lines(fit$phi, x$common_phi, fit$orthogonal, digits),
@@ -167,14 +168,14 @@ factor_lines <- function(factors, loadings, main, digits) {
     table_lines(cells, factors$factor),
     if (length(reversed) > 0) {
       most <- if (length(reversed) > 40) 8 else 40
-      sentence("Reversed: ", listing(rownames(loadings)[reversed], most), ".")
+      wrapped_lines("Reversed: ", listing(rownames(loadings)[reversed], most), ".")
     }
   )
 }
 
 convergence_lines <- function(record) {
   c(
-    sentence(
+    wrapped_lines(
       if (record$converged) "Converged in " else "Did not converge in ",
       counted(record$iterations, "iteration"), "; ", record$starts_at_best, " of ",
       counted(record$starts, "start"), " reached the best solution; seed ", record$seed, "."
@@ -189,6 +190,7 @@ convergence_lines <- function(record) {
 #' @rdname summary.resem
 #' @export
 as.data.frame.resem <- function(x, row.names = NULL, optional = FALSE, ..., table = "loadings") {
+  x <- upgrade(x)
   summary_tables[[check_choice(table, names(summary_tables))]](x, main_loadings(x$loadings))
 }
 
@@ -196,6 +198,6 @@ as.data.frame.resem <- function(x, row.names = NULL, optional = FALSE, ..., tabl
 #' @export
 as.data.frame.summary.resem <- function(x, row.names = NULL, optional = FALSE, ...,
                                         table = "loadings") {
-  x[[check_choice(table, names(summary_tables))]]
+  upgrade(x)[[check_choice(table, names(summary_tables))]]
 }
 # nolint end

@@ -21,61 +21,12 @@ leading_items <- function(main, most) {
 }
 
 # The rows of the `most` largest nonzero entries of `column`.
-largest <- function(column, most) {
+largest_rows <- function(column, most) {
   nonzero <- which(column != 0)
   utils::head(nonzero[order(abs(column[nonzero]), decreasing = TRUE)], most)
 }
 
-# Without the leading zero, as journals print numbers that cannot exceed 1.
-format_decimals <- function(x, digits = 2) {
-  x[] <- sub("^(-?)0[.]", "\\1.", sprintf("%.*f", digits, x))
-  x
-}
-
 format_loadings <- function(x, digits = 2) replace(format_decimals(x, digits), x == 0, "")
-
-format_percent <- function(x) sprintf("%.1f%%", 100 * x)
-
-pad <- function(text, right = FALSE) {
-  widths <- nchar(text, "width")
-  space <- strrep(" ", max(widths) - widths)
-  if (right) paste0(space, text) else paste0(text, space)
-}
-
-# A character matrix under its column names. `notes` follow the rows as far as there is room.
-table_lines <- function(cells, rows = rownames(cells), notes = NULL) {
-  columns <- lapply(seq_len(ncol(cells)), function(q) {
-    pad(c(shorten(colnames(cells)[q], 14), cells[, q]), right = TRUE)
-  })
-  body <- do.call(paste, c(columns, sep = "  "))
-  room <- max(console_width() - nchar(body[1], "width") - 2, 12)
-  names <- shorten(rows, room)
-  # Cut names that would look alike keep their ends.
-  alike <- names %in% names[duplicated(names)]
-  names[alike] <- shorten_middle(rows[alike], room)
-  lines <- paste(pad(c("", names)), body, sep = "  ")
-  room <- console_width() - nchar(lines[1], "width") - 2
-  if (!is.null(notes) && room >= 12) {
-    lines <- paste(lines, c("", shorten(replace(notes, is.na(notes), ""), room)), sep = "  ")
-  }
-  sub(" +$", "", lines)
-}
-
-# Questions in a battery share their beginning, so a cut name keeps its end too.
-shorten_middle <- function(text, width) {
-  text <- shorten(text, 1e4)
-  long <- nchar(text, "width") > width
-  tail <- substring(text[long], nchar(text[long]) - width %/% 3 + 1)
-  text[long] <- paste0(strtrim(text[long], pmax(width - 3 - nchar(tail, "width"), 1)), "...", tail)
-  text
-}
-
-console_width <- function() max(getOption("width"), 40)
-
-sentence <- function(...) {
-  text <- paste0(...)
-  if (nchar(text, "width") <= console_width()) text else strwrap(text, console_width(), exdent = 2)
-}
 
 # Is there room for a column per factor, beside the rows' names?
 has_room <- function(factors, digits) {
@@ -90,7 +41,7 @@ loading_lines <- function(loadings, main, labels, most, digits, communalities = 
   shown <- leading_items(main, most)
   loading <- sum(main$factor > 0)
   heading <- if (length(shown) < loading) {
-    paste0("Largest loadings (", length(shown), " of the ", format_count(loading), " items that load)")
+    sprintf("Largest loadings (%d of the %s items that load)", length(shown), format_count(loading))
   } else {
     "Loadings"
   }
@@ -109,10 +60,10 @@ loading_lines <- function(loadings, main, labels, most, digits, communalities = 
 loading_list <- function(loadings, most, digits) {
   factors <- seq_len(min(ncol(loadings), most))
   counts <- colSums(loadings != 0)[factors]
-  starts <- pad(paste0(shorten(colnames(loadings)[factors], 20), " (", format_count(counts), ")"))
+  starts <- format(sprintf("%s (%s)", shorten(names(counts), 20), format_count(counts)))
   room <- console_width() - nchar(starts[1], "width") - 7
   items <- vapply(factors, function(q) {
-    rows <- largest(loadings[, q], 20)
+    rows <- largest_rows(loadings[, q], 20)
     entries <- paste(
       shorten_middle(rownames(loadings)[rows], 20), format_decimals(loadings[rows, q], digits)
     )
@@ -138,7 +89,7 @@ correlation_lines <- function(scores, factors, orthogonal, digits) {
     cells <- format_decimals(both, digits)
     diag(cells) <- ""
     heading <- "Correlations: of the scores below the diagonal, of the common factors above it"
-    return(c("", sentence(heading), table_lines(cells)))
+    return(c("", wrapped_lines(heading), table_lines(cells)))
   }
   pairs <- which(upper.tri(scores), arr.ind = TRUE)
   pairs <- pairs[utils::head(order(-abs(factors[pairs])), 5), , drop = FALSE]

@@ -22,7 +22,7 @@ generics::augment
 #'   Give one of them at most.
 #' @param imputation A whole number, or `NULL`. For data imputed with `mice`, the completed data set
 #'   to return with its own scores. `NULL` gives the incomplete data with the mean scores.
-#' @param ... Not used.
+#' @param ... Must be empty, but for broom's usual arguments, such as `conf.int = FALSE`.
 #' @return A data frame.
 #'
 #'   * `tidy()`: a row per loading, with its `term` (`"f1=~x1"`), `factor`, `item`, least-squares
@@ -39,19 +39,18 @@ generics::augment
 #' lm(mpg ~ f1 + f2, augment(fit))
 #' @export
 tidy.resem <- function(x, zeros = FALSE, ...) {
-  loadings <- x$loadings
-  cells <- if (check_flag(zeros)) seq_along(loadings) else which(loadings != 0)
-  factor <- colnames(loadings)[(cells - 1L) %/% nrow(loadings) + 1L]
-  item <- rownames(loadings)[(cells - 1L) %% nrow(loadings) + 1L]
-  new_frame(list(
-    term = sprintf("%s=~%s", factor, item), factor = factor, item = item,
-    estimate = loadings[cells], common = x$common$loadings[cells]
-  ))
+  check_tidy_dots(...)
+  x <- upgrade(x)
+  cells <- if (check_flag(zeros)) seq_along(x$loadings) else which(x$loadings != 0)
+  parameters <- loading_parameters(x$loadings, cells, common = x$common$loadings[cells])
+  parameter_columns(parameters, c("term", "factor", "item", "estimate", "common"))
 }
 
 #' @rdname tidy.resem
 #' @export
 glance.resem <- function(x, ...) {
+  check_tidy_dots(...)
+  x <- upgrade(x)
   new_frame(c(
     list(
       nobs = x$n_obs, items = nrow(x$loadings), factors = ncol(x$loadings), method = x$method,

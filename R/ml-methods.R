@@ -4,7 +4,8 @@
 #' @param lambda Numbers, or `NULL` for the chosen lambda. One that is not on the path is fitted.
 #'   `summary()` and `logLik()` take one only.
 #' @param n A whole number. The most parameters to print.
-#' @param ... Not used.
+#' @param digits A whole number. The decimals to print.
+#' @param ... Must be empty, but for broom's usual arguments, such as `conf.int = FALSE`.
 #' @return
 #' * `coef()`: the free parameters under lavaan's names; for several lambdas, a column for each.
 #' * `tidy()`: a data frame with a row per lambda and `term`. The terms are the free parameters, the
@@ -27,7 +28,7 @@ NULL
 at_lambda <- function(fit, lambda) {
   lambda <- check_grid(lambda %||% fit$lambda)$lambda
   locate <- function() {
-    vapply(lambda, function(own) which(abs(fit$path$lambda - own) <= 1e-10 * own)[1], 0L)
+    vapply(lambda, function(value) which(abs(fit$path$lambda - value) <= 1e-10 * value)[1], 0L)
   }
   columns <- locate()
   if (anyNA(columns)) {
@@ -54,7 +55,7 @@ at_one_lambda <- function(fit, lambda) {
 #' @export
 coef.resem_ml <- function(object, lambda = NULL, ...) {
   check_dots_empty(...)
-  fit <- at_lambda(object, lambda)
+  fit <- at_lambda(upgrade(object), lambda)
   if (length(lambda) <= 1) {
     return(stats::setNames(fit$estimates[, 1], rownames(fit$estimates)))
   }
@@ -64,7 +65,15 @@ coef.resem_ml <- function(object, lambda = NULL, ...) {
 #' @rdname resem_ml-methods
 #' @export
 tidy.resem_ml <- function(x, lambda = NULL, ...) {
-  fit <- at_lambda(x, lambda)
+  check_tidy_dots(...)
+  parameter_columns(ml_parameters(at_lambda(upgrade(x), lambda)), c(
+    "term", "lhs", "op", "rhs", "group", "type", "lambda", "estimate", "penalized", "selected"
+  ))
+}
+
+# At each lambda of the path: the free parameters, the penalized differences between groups, and
+# the definitions.
+ml_parameters <- function(fit) {
   spec <- fit$spec
   free <- spec$free
   differing <- which(!is.na(spec$penalized$reference))
@@ -73,31 +82,28 @@ tidy.resem_ml <- function(x, lambda = NULL, ...) {
   blank <- function(value) rep(value, length(defined))
   # Each term's place among the penalized parameters.
   place <- c(match(free$number, spec$penalized$index), differing, blank(NA))
-  terms <- list(
-    term = c(free$term, spec$penalized$term[differing], defined),
-    lhs = c(free$lhs, free$lhs[rows], defined),
-    op = c(free$op, free$op[rows], blank(":=")),
-    rhs = c(free$rhs, free$rhs[rows], spec$table$rhs[spec$table$op == ":="]),
-    group = c(free$group, free$group[rows], blank(NA)),
-    type = c(free$keyword, rep("differences", length(rows)), blank("defined")),
-    penalized = !is.na(place)
-  )
   lambdas <- seq_along(fit$path$lambda)
   estimates <- rbind(
     fit$estimates, fit$theta[spec$penalized$index[differing], , drop = FALSE],
     matrix(vapply(lambdas, defined_at, blank(0), fit = fit), length(defined), length(lambdas))
   )
-  kept <- is_kept(spec, fit$theta)[place, , drop = FALSE]
-  terms <- lapply(terms, rep, length(lambdas))
-  new_frame(c(
-    terms[1:6], list(lambda = rep(fit$path$lambda, each = length(place))),
-    list(estimate = as.vector(estimates)), terms[7], list(selected = as.vector(kept | is.na(place)))
-  ))
+  new_parameters(
+    term = rep(c(free$term, spec$penalized$term[differing], defined), length(lambdas)),
+    lhs = rep(c(free$lhs, free$lhs[rows], defined), length(lambdas)),
+    op = c(free$op, free$op[rows], blank(":=")),
+    rhs = c(free$rhs, free$rhs[rows], spec$table$rhs[spec$table$op == ":="]),
+    group = c(free$group, free$group[rows], blank(NA)),
+    type = c(free$keyword, rep("differences", length(rows)), blank("defined")),
+    lambda = rep(fit$path$lambda, each = length(place)), estimate = estimates,
+    penalized = !is.na(place), selected = is_kept(spec, fit$theta)[place, ] | is.na(place)
+  )
 }
 
 #' @rdname resem_ml-methods
 #' @export
 glance.resem_ml <- function(x, lambda = NULL, ...) {
+  check_tidy_dots(...)
+  x <- upgrade(x)
   path <- unclass(at_lambda(x, lambda)$path)
   interval <- mapply(rmsea_interval, path$chisq, path$df, x$n_obs, x$spec$groups)
   added <- list(rmsea.conf.low = interval[1, ], rmsea.conf.high = interval[2, ])
@@ -110,13 +116,14 @@ glance.resem_ml <- function(x, lambda = NULL, ...) {
 #' @rdname resem_ml-methods
 #' @export
 nobs.resem_ml <- function(object, ...) {
-  object$n_obs
+  upgrade(object)$n_obs
 }
 
 #' @rdname resem_ml-methods
 #' @export
 logLik.resem_ml <- function(object, lambda = NULL, ...) {
-  path <- at_one_lambda(object, lambda)$path
+  check_dots_empty(...)
+  path <- at_one_lambda(upgrade(object), lambda)$path
   structure(path$log_lik, df = path$npar, nobs = object$n_obs, class = "logLik")
 }
 
@@ -124,72 +131,60 @@ logLik.resem_ml <- function(object, lambda = NULL, ...) {
 #' @export
 summary.resem_ml <- function(object, lambda = NULL, ...) {
   check_dots_empty(...)
+  object <- upgrade(object)
   fit <- at_one_lambda(object, lambda)
-  own <- fit$path$lambda
-  structure(
-    list(
-      heading = describe_ml(object, fit), fit = glance.resem_ml(fit, own),
-      parameters = tidy.resem_ml(fit, own), groups = fit$spec$group_labels
-    ),
-    class = "summary.resem_ml"
+  lambda <- fit$path$lambda
+  report <- list(
+    heading = describe_ml(object, fit), fit = glance.resem_ml(fit, lambda),
+    parameters = tidy.resem_ml(fit, lambda), groups = fit$spec$group_labels
   )
+  new_result(report, "summary.resem_ml")
 }
 
 #' @rdname resem_ml-methods
 #' @export
-print.resem_ml <- function(x, n = 30, ...) {
+print.resem_ml <- function(x, n = 30, digits = 3, ...) {
   report <- summary.resem_ml(x)
-  cat(report$heading, describe_indices(report$fit), sep = "\n")
   terms <- report$parameters
-  rows <- which(terms$penalized & terms$selected)
-  shown <- utils::head(rows, check_most(n))
-  if (length(shown) > 0) {
-    cat("\nPenalized parameters that are kept:\n")
-    print_terms(terms[shown, ], report$groups)
-  }
-  if (length(shown) < length(rows)) {
-    cat("... and ", length(rows) - length(shown), " more.\n", sep = "")
-  }
-  cat("\nsummary() shows every parameter, and resem_refit() gives standard errors.\n")
+  kept <- which(terms$penalized & terms$selected)
+  shown <- utils::head(kept, check_most(n))
+  writeLines(c(
+    report$heading, describe_indices(report$fit),
+    if (length(shown) > 0) {
+      ml_section("Penalized parameters that are kept", terms[shown, ], report$groups, digits)
+    },
+    if (length(shown) < length(kept)) paste("... and", length(kept) - length(shown), "more."),
+    "", "summary() shows every parameter, and resem_refit() gives standard errors."
+  ))
   invisible(x)
 }
 
 #' @export
-print.summary.resem_ml <- function(x, ...) {
-  cat(x$heading, describe_indices(x$fit), sep = "\n")
+print.summary.resem_ml <- function(x, digits = 3, ...) {
+  terms <- upgrade(x)$parameters
   titles <- c(
     loadings = "Loadings", regressions = "Regressions", lv.covariances = "Covariances",
     residual.covariances = "Covariances", intercepts = "Intercepts", means = "Intercepts",
     residuals = "Variances", lv.variances = "Variances",
     differences = "Differences from the first group", defined = "Defined parameters"
   )
-  terms <- x$parameters
-  sections <- split(terms, factor(titles[terms$type], unique(titles)), drop = TRUE)
+  status <- ifelse(terms$penalized, ifelse(terms$selected, "kept", "removed"), "")
+  sections <- split(seq_along(status), factor(titles[terms$type], unique(titles)), drop = TRUE)
+  writeLines(c(x$heading, describe_indices(x$fit)))
   for (title in names(sections)) {
-    cat("\n", title, ":\n", sep = "")
-    own <- sections[[title]]
-    print_terms(own, x$groups, ifelse(own$penalized, ifelse(own$selected, "kept", "removed"), ""))
+    rows <- sections[[title]]
+    writeLines(ml_section(title, terms[rows, ], x$groups, digits, status[rows]))
   }
   invisible(x)
 }
 
-print_terms <- function(terms, groups, status = NULL) {
-  defined <- terms$op == ":="
-  name <- trimws(paste(shorten(terms$lhs, 30), terms$op, shorten(terms$rhs, 30)))
-  labelled <- !grepl("~|^[.]p[0-9]+[.]$", terms$term)
-  name[labelled] <- paste0(name[labelled], " (", terms$term[labelled], ")")
-  name[defined] <- terms$term[defined]
-  group <- if (length(groups) > 1 && !all(defined)) {
-    from <- ifelse(terms$type == "differences", paste(" -", shorten(groups[1], 20)), "")
-    pad(paste0(shorten(groups[terms$group], 20), from))
+ml_section <- function(title, terms, labels, digits, status = NULL) {
+  groups <- if (length(labels) > 1 && !all(terms$op == ":=")) {
+    labels <- shorten(labels, 20)
+    paste0(labels[terms$group], ifelse(terms$type == "differences", paste(" -", labels[1]), ""))
   }
-  columns <- list("", pad(name), group, pad(format_estimates(terms$estimate), right = TRUE), status)
-  cat(trimws(do.call(paste, c(columns[lengths(columns) > 0], sep = "  ")), "right"), sep = "\n")
-}
-
-# A small effect in large units must not look like a zero.
-format_estimates <- function(x) {
-  sprintf(c("%.3f", "%.1e", "%.0f")[1 + (x == 0 & !is.na(x)) + (abs(x) < 5e-4 & !is.na(x))], x)
+  digits <- check_count(digits, 1, 15)
+  c("", paste0(title, ":"), parameter_lines(terms, digits, groups = groups, status = status))
 }
 
 penalty_names <- c(

@@ -15,7 +15,7 @@
 #' @param lambda A vector of numbers, or `NULL`. The lambdas of the range.
 #' @param threshold A number from 0 to 1: the frequency that a parameter must reach. `"bic"` or
 #'   `"aic"` takes the one from 0.5 to 1 whose model, refitted without the penalty, is best.
-#' @param type `"bootstrap"`, or `"subsample"` for half of the rows without replacement.
+#' @param type `"cases"` draws rows with replacement, and `"subsample"` draws half of them without.
 #' @param impute `TRUE` or `FALSE`, for a fit by FIML. Fill each resample's missing cells with draws
 #'   from its multivariate normal model, instead of using FIML again?
 #' @param seed A whole number, or `NULL` to draw one.
@@ -31,12 +31,12 @@
 #' @export
 # nolint start: object_name_linter. The generic is in another file.
 resem_stability.resem_ml <- function(fit, times = 100, ..., lambda = NULL, threshold = 0.8,
-                                     type = c("bootstrap", "subsample"), impute = FALSE,
+                                     type = c("cases", "subsample"), impute = FALSE,
                                      seed = NULL, control = fit$control) {
   # nolint end
   check_dots_empty(...)
-  times <- check_count(times, 2, 1e6)
-  type <- check_choice(type, c("bootstrap", "subsample"))
+  fit <- upgrade(fit)
+  plan <- resampling_plan(times, type, c("cases", "subsample"), seed, control, fewest = 2)
   tuned <- rlang::is_string(threshold, c("bic", "aic"))
   if (!tuned && !is_number(threshold, 0, 1)) {
     abort_argument("threshold", 'a number between 0 and 1, "bic" or "aic"', threshold)
@@ -49,26 +49,25 @@ resem_stability.resem_ml <- function(fit, times = 100, ..., lambda = NULL, thres
   if (check_flag(impute) && spec$options$missing == "listwise") {
     abort_resem("argument", '{.arg impute} needs a fit made with `missing = "fiml"`.')
   }
-  seed <- check_seed(seed)
   grid <- sort(check_grid(lambda %||% fit$path$lambda)$lambda, decreasing = TRUE)
   model <- spec$model
   model$parameters$start <- fit$theta[, match(fit$lambda, fit$path$lambda)]
   args <- ml_args(
     fit,
-    model = model, lambda = grid, seed = seed, impute = impute,
-    share = if (type == "subsample") 0.5, penalized = spec$penalized$index
+    model = model, lambda = grid, impute = impute,
+    share = if (plan$type == "subsample") 0.5, penalized = spec$penalized$index
   )
   args$settings$tolerance <- fit$control$tolerance %||% 1e-4
-  paths <- run_resamples(ml_stability_start, args, times, check_control(control), "Resampling")
+  paths <- draw_resamples(ml_stability_start, args, plan)
 
   range <- if (is.null(lambda)) chosen_range(paths, fit) else seq_along(grid)
-  paths[!vapply(paths, function(path) length(path) > 0 && all(path$converged[range]), TRUE)] <-
-    list(NULL)
-  paths <- successful_resamples(paths)
-  kept <- Reduce(`+`, lapply(paths, function(path) matrix(path$kept, ncol = length(grid))[, range]))
+  converged <- vapply(paths, function(path) length(path) > 0 && all(path$converged[range]), NA)
+  paths <- successful_resamples(paths, converged)
+  terms <- spec$penalized$term
+  kept <- lapply(paths, function(path) which(matrix(path$kept, length(terms))[, range] > 0))
   frequencies <- matrix(
-    kept / length(paths), nrow(spec$penalized),
-    dimnames = list(spec$penalized$term, signif(grid[range], 4))
+    selection_frequencies(kept, length(terms) * length(range)), length(terms),
+    dimnames = list(terms, signif(grid[range], 4))
   )
   frequency <- unname(apply(frequencies, 1, max))
   tuning <- if (tuned) tune_threshold(fit, frequency)
@@ -76,8 +75,7 @@ resem_stability.resem_ml <- function(fit, times = 100, ..., lambda = NULL, thres
     threshold <- tuning$threshold[which.min(tuning[[threshold]])]
   }
   new_stability(
-    new_frame(list(term = spec$penalized$term, frequency = frequency)),
-    times, times - length(paths), threshold, seed,
+    new_frame(list(term = terms, frequency = frequency)), plan, paths, threshold,
     lambda = grid[range], frequencies = frequencies, tuning = tuning, fit = fit
   )
 }
@@ -101,9 +99,9 @@ chosen_range <- function(paths, fit) {
 # The criteria of the unpenalized model at each threshold, from the strictest down.
 tune_threshold <- function(fit, frequency) {
   thresholds <- (20:10) / 20
-  counts <- vapply(thresholds, function(own) sum(frequency >= own), 0L)
+  counts <- vapply(thresholds, function(least) sum(frequency >= least), 0L)
   distinct <- !duplicated(counts)
-  paths <- lapply(thresholds[distinct], function(own) relax(fit, frequency >= own)$path)
+  paths <- lapply(thresholds[distinct], function(least) relax(fit, frequency >= least)$path)
   criterion <- function(name) {
     values <- vapply(paths, function(path) if (path$converged) path[[name]] else Inf, 0)
     values[cumsum(distinct)]

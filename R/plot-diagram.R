@@ -4,13 +4,13 @@
 plot_diagram <- function(loadings, phi, most) {
   main <- main_loadings(loadings)
   rows <- leading_items(main, most)
-  own <- main$factor[rows]
+  main_factor <- main$factor[rows]
   # Each factor takes a line per item, at least two, and then a gap.
-  counts <- tabulate(own, ncol(loadings))
+  counts <- tabulate(main_factor, ncol(loadings))
   lines <- pmax(counts, 2) + 0.6
   factor_y <- lines / 2 - cumsum(lines)
-  item_y <- factor_y[own] + (counts[own] + 1) / 2 - sequence(counts)
-  paths <- loading_paths(loadings[rows, , drop = FALSE], own, factor_y, item_y)
+  item_y <- (factor_y + (counts + 1) / 2)[main_factor] - sequence(counts)
+  paths <- loading_paths(loadings[rows, , drop = FALSE], main_factor, factor_y, item_y)
   names <- plot_labels(rownames(loadings)[rows], 36)
   size <- min(3.4, 85 / sum(lines))
   # Half the widths of the ellipses and of the boxes, and the room for the cross-loadings.
@@ -28,7 +28,7 @@ plot_diagram <- function(loadings, phi, most) {
       ),
       linewidth = 0.4, arrow = path_arrow()
     ) +
-    path_labels(0.8, 0.2 * factor_y[own] + 0.8 * item_y, main$loading[rows], size) +
+    path_labels(0.8, 0.2 * factor_y[main_factor] + 0.8 * item_y, main$loading[rows], size) +
     diagram_nodes(colnames(loadings), -half[1], factor_y, half[1], min(height, 1.1), size) +
     diagram_nodes(names, 1 + half[2], item_y, half[2], min(height / 1.5, 0.45), size, FALSE) +
     ggplot2::annotate(
@@ -42,12 +42,13 @@ plot_diagram <- function(loadings, phi, most) {
 }
 
 # Each item's cross-loadings are written in its `notes`. They get `arrows` too, if they are few.
-loading_paths <- function(loadings, own, factor_y, item_y) {
+loading_paths <- function(loadings, main_factor, factor_y, item_y) {
   cells <- which(loadings != 0, arr.ind = TRUE, useNames = FALSE)
   cells <- cells[order(-abs(loadings[cells])), , drop = FALSE]
-  main <- cells[, 2] == own[cells[, 1]]
+  main <- cells[, 2] == main_factor[cells[, 1]]
   entries <- paste(shorten(colnames(loadings), 10)[cells[, 2]], format_decimals(loadings[cells]))
-  notes <- vapply(split(entries[!main], factor(cells[!main, 1], seq_along(own))), function(text) {
+  by_item <- split(entries[!main], factor(cells[!main, 1], seq_along(main_factor)))
+  notes <- vapply(by_item, function(text) {
     toString(if (length(text) > 2) c(text[1:2], "...") else text)
   }, "")
   arrows <- new_frame(list(
@@ -126,14 +127,9 @@ diagram_caption <- function(shown, loading, phi, notes) {
 }
 
 # The regressions as arrows, with each variable one column to the right of its last predictor.
-plot_structure <- function(terms, model, caption) {
+plot_structure <- function(terms, factors, caption) {
   subtitle <- attr(terms, "subtitle")
-  if (is.null(terms[["op"]])) {
-    terms$lhs <- trimws(sub("~.*", "", model$model))
-    terms$rhs <- terms$term
-  } else {
-    terms <- largest_terms(terms[terms$op == "~", ], Inf, "regressions")
-  }
+  terms <- largest_terms(terms[terms$op == "~", ], Inf, "regressions")
   nodes <- structure_layout(terms$rhs, terms$lhs)
   from <- nodes[match(terms$rhs, nodes$name), ]
   to <- nodes[match(terms$lhs, nodes$name), ]
@@ -157,7 +153,7 @@ plot_structure <- function(terms, model, caption) {
     path_labels(
       0.7 * arrows$x + 0.3 * arrows$xend, 0.7 * arrows$y + 0.3 * arrows$yend, terms$estimate, size
     ) +
-    diagram_nodes(labels, nodes$x, nodes$y, half, height, size, nodes$name %in% model$factors) +
+    diagram_nodes(labels, nodes$x, nodes$y, half, height, size, nodes$name %in% factors) +
     ggplot2::expand_limits(y = 0:1) +
     ggplot2::labs(caption = caption, subtitle = subtitle) +
     diagram_style()

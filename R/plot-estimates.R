@@ -29,19 +29,17 @@ autoplot.resem_structural <- function(object, type = c("coefficients", "diagram"
                                       level = 0.95, n = 40) {
   # nolint end
   check_dots_empty(...)
+  object <- upgrade(object)
   type <- check_choice(type, c("coefficients", "diagram"))
-  terms <- tidy(object, conf.level = check_level(level))
-  plain <- paste0(terms[["lhs"]], terms[["op"]], terms[["rhs"]])
-  if (length(plain) > 0) {
-    # lavaan names a labelled parameter by its label alone.
-    labelled <- terms$op != ":=" & terms$term != plain
-    terms$term[labelled] <- paste0(plain, " (", terms$term, ")")[labelled]
+  terms <- structural_parameters(object, check_level(level))
+  if (!is.null(object$parameters)) {
+    spelled <- paste0(spelled_terms(terms, gap = ""), group_suffix(terms$group))
+    terms$term <- ifelse(terms$op == ":=", terms$term, spelled)
   }
-  paths <- is_path(if (length(plain) > 0) plain else terms$term)
-  terms <- largest_terms(terms[paths, ], check_most(n), "paths")
-  corrected <- paste(if (object$correct) "corrected" else "not corrected", "for measurement error")
+  terms <- largest_terms(terms[is_path(terms), ], check_most(n), "paths")
+  corrected <- describe_correction(object$correct)
   if (type == "diagram") {
-    return(plot_structure(terms, object, paste0(
+    return(plot_structure(terms, object$factors, paste0(
       "Estimates ", corrected, ". Dashed: the ", 100 * level, "% interval includes 0."
     )))
   }
@@ -60,14 +58,16 @@ plot.resem_bootstrap <- function(x, ...) {
 autoplot.resem_bootstrap <- function(object, type = NULL, ..., level = object$level, n = 40) {
   # nolint end
   check_dots_empty(...)
+  object <- upgrade(object)
   components <- c(paths = "path", correlations = "correlation", loadings = "loading")
   type <- type %||% if (is.null(object$model)) "loadings" else "paths"
   type <- check_choice(type, names(components))
   terms <- tidy(object, conf.level = check_level(level))
-  terms <- terms[terms$component == components[[type]] & terms$estimate != 0, ]
+  terms <- terms[terms$component == components[[type]], ]
   if (type == "paths") {
-    terms <- terms[is_path(terms$term), ]
+    terms <- terms[is_path(object$parameters), ]
   }
+  terms <- terms[which(terms$estimate != 0), ]
   if (type == "loadings") {
     terms$panel <- in_order(terms$factor)
     terms <- terms[order(terms$panel, -abs(terms$estimate)), ]
@@ -78,14 +78,6 @@ autoplot.resem_bootstrap <- function(object, type = NULL, ..., level = object$le
     switch(type, paths = "Estimate", loadings = "Loading", "Correlation of the common factors"),
     paste0(100 * level, "% percentile intervals from ", object$times - object$failed, " samples")
   )
-}
-
-# Not an intercept or a variance. Covariances count in a model that has nothing else.
-is_path <- function(terms) {
-  intercept <- terms == "(Intercept)" | endsWith(terms, "~1")
-  sides <- strsplit(terms, "~~", fixed = TRUE)
-  path <- !intercept & lengths(sides) == 1
-  if (any(path)) path else !intercept & !vapply(sides, anyDuplicated, 0L)
 }
 
 # At most `most` rows, in their order. Panels take turns to add their next largest.

@@ -20,6 +20,7 @@ plot.resem_factors <- function(x, ...) {
 autoplot.resem_factors <- function(object, ..., n = NULL) {
   # nolint end
   check_dots_empty(...)
+  object <- upgrade(object)
   scree <- utils::head(tidy(object), check_most(n %||% length(object$threshold)))
   series <- c(eigenvalue = "Data", threshold = "Threshold", noise_mean = "Mean of noise")
   lines <- new_frame(list(

@@ -39,6 +39,7 @@ autoplot.resem <- function(object, type = NULL, ..., factors = NULL, group = NUL
                            labels = TRUE) {
   # nolint end
   check_dots_empty(...)
+  object <- upgrade(object)
   group <- rlang::enquo(group)
   type <- check_plot_type(type, grouped = !rlang::quo_is_null(group))
   n <- if (!is.null(n)) check_most(n)
@@ -116,7 +117,7 @@ plot_heat_map <- function(loadings, most) {
       ggplot2::geom_tile(width = 1, height = step),
       ggplot2::scale_y_reverse(
         paste(format_count(length(rows)), "items, sorted by their largest loading"),
-        breaks = whole_breaks, labels = big, expand = c(0, 0)
+        breaks = whole_breaks, labels = format_count, expand = c(0, 0)
       )
     )
   }
@@ -150,13 +151,12 @@ loading_text <- function(rows) {
 }
 
 plot_top_loadings <- function(loadings, most) {
-  top <- lapply(seq_len(ncol(loadings)), function(q) largest(loadings[, q], most))
+  top <- lapply(seq_len(ncol(loadings)), function(q) largest_rows(loadings[, q], most))
   factor <- rep(seq_along(top), lengths(top))
   rows <- unlist(top)
   counts <- colSums(loadings != 0)
-  titles <- paste0(
-    colnames(loadings), ifelse(counts > most, paste0(" (", most, " of ", format_count(counts), ")"), "")
-  )
+  shares <- ifelse(counts > most, paste0(" (", most, " of ", format_count(counts), ")"), "")
+  titles <- paste0(colnames(loadings), shares)
   names <- plot_labels(rownames(loadings)[unique(rows)], 30)[match(rows, unique(rows))]
   columns <- if (max(nchar(names), 0) > 16 || length(top) == 4) 2 else 3
   bars <- new_frame(list(
@@ -193,7 +193,7 @@ plot_tuning <- function(fit) {
     nonzero = rep(curve$nonzero, 2), value = c(curve$index, curve$pev),
     measure = in_order(rep(measures, each = nrow(curve))), chosen = rep(curve$chosen, 2)
   ))
-  own <- new_frame(list(
+  this_fit <- new_frame(list(
     nonzero = rep(sum(fit$loadings != 0), 2), value = c(fit$index, fit$pev),
     measure = in_order(measures)
   ))
@@ -201,16 +201,16 @@ plot_tuning <- function(fit) {
     ggplot2::geom_vline(xintercept = chosen, linetype = 2, colour = "grey40") +
     ggplot2::geom_hline(
       ggplot2::aes(yintercept = .data$value),
-      new_frame(list(value = fit$pev_pca, measure = own$measure[2])),
+      new_frame(list(value = fit$pev_pca, measure = this_fit$measure[2])),
       linetype = 3, colour = "grey40"
     ) +
     ggplot2::geom_line(colour = plot_colours(1), linewidth = 0.7) +
-    ggplot2::geom_point(data = own, colour = plot_colours(2)[2], size = 2.5) +
+    ggplot2::geom_point(data = this_fit, colour = plot_colours(2)[2], size = 2.5) +
     ggplot2::facet_wrap("measure", ncol = 1, scales = "free_y") +
-    ggplot2::scale_x_continuous("Nonzero loadings", breaks = whole_breaks, labels = big) +
+    ggplot2::scale_x_continuous("Nonzero loadings", breaks = whole_breaks, labels = format_count) +
     ggplot2::labs(y = NULL, caption = paste0(
-      "Point: this fit (", format_count(own$nonzero[1]), "). ",
-      if (length(chosen) > 0) paste0("Dashed: chosen on the curve (", format_count(chosen[1]), "). "),
+      "Point: this fit (", format_count(this_fit$nonzero[1]), "). ",
+      if (length(chosen) > 0) sprintf("Dashed: chosen on the curve (%s). ", format_count(chosen[1])),
       "Dotted: PCA."
     )) +
     plot_theme()

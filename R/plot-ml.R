@@ -30,6 +30,7 @@ autoplot.resem_ml <- function(object, type = c("path", "criterion"), ..., n = 7,
                               standardize = object$settings$standardize) {
   # nolint end
   check_dots_empty(...)
+  object <- upgrade(object)
   type <- check_choice(type, c("path", "criterion"))
   shown <- which(object$path$converged | object$path$lambda == object$lambda)
   lambdas <- object$path$lambda[shown]

@@ -3,17 +3,14 @@
 plot_scores <- function(fit, factors, group, most) {
   scores <- fit_scores(fit)[, factors, drop = FALSE]
   title <- if (!rlang::quo_is_null(group)) rlang::as_label(group)
-  columns <- group_columns(fit, all.vars(rlang::quo_get_expr(group)))
-  group <- tryCatch(rlang::eval_tidy(group, columns), error = function(cause) {
-    abort_resem("argument", "{.arg group} must be a column or a vector.", parent = cause)
-  })
+  group <- group_values(fit, group)
   if (rlang::is_string(group)) {
     title <- group
-    group <- group_columns(fit, group)[[group]] %||% group
+    group <- given_frame(fit$input, fit_data(fit))[[group]] %||% group
   }
   scored <- which(!is.na(scores[, 1]))
   rows <- scored[thinned(length(scored), most)]
-  group <- if (!is.null(group)) read_group(group, nrow(scores))[rows]
+  group <- if (!is.null(group)) plotted_group(group, nrow(scores))[rows]
   plot <- if (ncol(scores) == 1) {
     plot_one_score(scores[rows, , drop = FALSE], group, title)
   } else {
@@ -24,27 +21,23 @@ plot_scores <- function(fit, factors, group, most) {
   })
 }
 
-# Those of `names` that are columns of the fit's data.
-group_columns <- function(fit, names) {
-  if (length(names) == 0) {
-    return(list())
-  }
-  frame <- given_frame(fit$input, fit$data)
-  as.list(frame)[intersect(names, names(frame))]
+# The value of the quosure `group`, in which the columns of the fit's data come first.
+group_values <- function(fit, group) {
+  names <- all.vars(rlang::quo_get_expr(group))
+  columns <- if (length(names) > 0 && !is.null(fit$data)) given_frame(fit$input, fit_data(fit))
+  tryCatch(rlang::eval_tidy(group, columns), error = function(cause) {
+    # A column cannot be found in data that the fit does not hold, and that is the cause to name.
+    fit_data(fit)
+    abort_resem("argument", "{.arg group} must be a column or a vector.", parent = cause)
+  })
 }
 
 # A factor, or numbers with too many values to be one.
-read_group <- function(group, rows) {
+plotted_group <- function(group, rows) {
   if (!is.atomic(group) || length(group) != rows) {
     abort_argument("group", paste("a column of the data or a vector of length", rows), group)
   }
-  if (inherits(group, "haven_labelled")) {
-    labels <- attr(group, "labels", exact = TRUE)
-    group <- replace(as.vector(unclass(group)), declared_missing(group), NA)
-    if (all(group %in% c(labels, NA))) {
-      group <- factor(group, labels, names(labels))
-    }
-  }
+  group <- shown_column(group)
   if (is.numeric(group) && length(unique(group)) > 8) as.double(group) else factor(group)
 }
 

@@ -20,6 +20,7 @@ plot.resem_stability <- function(x, ...) {
 autoplot.resem_stability <- function(object, ..., n = NULL) {
   # nolint end
   check_dots_empty(...)
+  object <- upgrade(object)
   terms <- object$table
   loadings <- !is.null(terms[["factor"]])
   terms$marked <- if (loadings) terms$estimate != 0 else terms$selected
@@ -69,6 +70,6 @@ plot_ranked_frequencies <- function(terms, loadings) {
   ggplot2::ggplot(terms, ggplot2::aes(.data$frequency, .data$rank)) +
     frequency_points(1.1) +
     (if (loadings) ggplot2::facet_wrap("panel", scales = "free_y", labeller = panel_labels)) +
-    ggplot2::scale_y_reverse(if (loadings) "Items, by rank" else "Terms, by rank", labels = big) +
+    ggplot2::scale_y_reverse(if (loadings) "Items, by rank" else "Terms, by rank", labels = format_count) +
     plot_theme()
 }

@@ -31,51 +31,54 @@ resem_recovery <- function(fit, truth) {
   target <- recovery_loadings(if (!missing(truth)) truth, "truth")
   estimate <- rows_as_in_truth(estimate, target)
   factors <- max(ncol(estimate), ncol(target))
-  pad <- function(x) cbind(x, matrix(0, nrow(x), factors - ncol(x)))
-  matched <- rust_value(align_factors(list(loadings = pad(estimate), target = pad(target))))
+  widened <- lapply(list(loadings = estimate, target = target), function(loadings) {
+    cbind(loadings, matrix(0, nrow(loadings), factors - ncol(loadings)))
+  })
+  matched <- rust_value(align_factors(widened))
 
   names <- colnames(name_loadings(target))
   names <- c(names, sprintf("spare%d", seq_len(factors - ncol(target))))
-  aligned <- pad(estimate)[, matched$order, drop = FALSE] * rep(matched$signs, each = nrow(target))
+  signs <- rep(matched$signs, each = nrow(target))
+  aligned <- widened$loadings[, matched$order, drop = FALSE] * signs
   colnames(aligned) <- names
   found <- aligned != 0
-  real <- pad(target) != 0
+  real <- widened$target != 0
   matched$order[matched$order > ncol(estimate)] <- NA
-  structure(
+  new_result(
     list(
       pl = mean(found == real), false_nonzero = sum(found & !real), false_zero = sum(real & !found),
       congruence = mean(matched$congruence),
       factor_congruence = stats::setNames(matched$congruence, names),
       order = stats::setNames(matched$order, names), signs = stats::setNames(matched$signs, names),
-      loadings = aligned, format = format_version
+      loadings = aligned
     ),
-    class = "resem_recovery"
+    "resem_recovery"
   )
 }
 
 recovery_loadings <- function(x, name) {
   if (inherits(x, "resem_simulation")) {
-    return(x$standardized)
+    return(upgrade(x)$standardized)
   }
   if (inherits(x, "resem")) {
-    return(x$loadings)
+    return(upgrade(x)$loadings)
   }
   check_loadings(x, name, "a fit, a simulation or a matrix of finite loadings")
 }
 
 # The rows of `estimate` in the order of those of `target`.
 rows_as_in_truth <- function(estimate, target) {
-  own <- rownames(estimate)
+  given <- rownames(estimate)
   wanted <- rownames(target)
-  if (!identical(own, wanted) && any(own %in% wanted)) {
-    unmatched <- c(setdiff(own, wanted), setdiff(wanted, own), wanted[duplicated(wanted)])
+  if (!identical(given, wanted) && any(given %in% wanted)) {
+    unmatched <- c(setdiff(given, wanted), setdiff(wanted, given), wanted[duplicated(wanted)])
     if (length(unmatched) > 0) {
       abort_resem("argument", c(
         "{.arg fit} and {.arg truth} must have the same items.",
         x = "No single match for {.val {unmatched}}."
       ))
     }
-    estimate <- estimate[order(match(own, wanted)), , drop = FALSE]
+    estimate <- estimate[order(match(given, wanted)), , drop = FALSE]
   }
   if (nrow(estimate) != nrow(target)) {
     abort_resem(
@@ -88,20 +91,22 @@ rows_as_in_truth <- function(estimate, target) {
 
 #' @export
 print.resem_recovery <- function(x, ...) {
-  cat(
+  x <- upgrade(x)
+  writeLines(c(
     sprintf(
-      "Recovery rate (PL): %.3f, with %d of %d loadings wrongly nonzero and %d wrongly zero\n",
+      "Recovery rate (PL): %.3f, with %d of %d loadings wrongly nonzero and %d wrongly zero",
       x$pl, x$false_nonzero, length(x$loadings), x$false_zero
     ),
-    sprintf("Tucker congruence: %.3f on average\n", x$congruence),
-    sep = ""
-  )
-  print(round(x$factor_congruence, 3))
+    sprintf("Tucker congruence: %.3f on average", x$congruence), "",
+    table_lines(cbind(Congruence = sprintf("%.3f", x$factor_congruence)), names(x$order))
+  ))
   invisible(x)
 }
 
 #' @export
 tidy.resem_recovery <- function(x, ...) {
+  check_tidy_dots(...)
+  x <- upgrade(x)
   data.frame(
     factor = names(x$order), match = x$order, sign = x$signs, congruence = x$factor_congruence,
     row.names = NULL
@@ -110,5 +115,6 @@ tidy.resem_recovery <- function(x, ...) {
 
 #' @export
 glance.resem_recovery <- function(x, ...) {
-  list2DF(x[c("pl", "false_nonzero", "false_zero", "congruence")])
+  check_tidy_dots(...)
+  list2DF(upgrade(x)[c("pl", "false_nonzero", "false_zero", "congruence")])
 }

@@ -1,3 +1,16 @@
+# The checked arguments of a function that resamples. `types` are the ways in which it can draw.
+resampling_plan <- function(times, type, types, seed, control, fewest = 1) {
+  list(
+    times = check_count(times, fewest, 1e6), type = check_choice(type, types),
+    control = check_control(control), seed = check_seed(seed)
+  )
+}
+
+draw_resamples <- function(start, args, plan) {
+  args$seed <- plan$seed
+  run_resamples(start, args, plan$times, plan$control, "Resampling")
+}
+
 # Runs resamples 1 to `times`, and returns one list element for each. The binding `start` reads
 # their numbers from `args$resamples`, and returns a list as long, with NULL for a failed one.
 run_resamples <- function(start, args, times, control, label) {
@@ -59,8 +72,8 @@ abort_plan <- function(cause) {
 }
 
 # The resamples that gave an estimate. It warns when over 5% did not, and stops when all failed.
-successful_resamples <- function(results) {
-  failed <- lengths(results) == 0
+successful_resamples <- function(results, usable = lengths(results) > 0) {
+  failed <- !usable
   advice <- c(i = "The sample may be too small for this model.")
   if (all(failed)) {
     abort_resem("resamples", c("No resample gave an estimate.", advice))
@@ -70,5 +83,15 @@ successful_resamples <- function(results) {
       "{sum(failed)} of {length(results)} resamples gave no estimate, and are left out.", advice
     ))
   }
-  results[!failed]
+  results[usable]
+}
+
+# The share of the resamples that selected each of `count` parameters, from the positions that each
+# of them `selected`.
+selection_frequencies <- function(selected, count) {
+  tabulate(unlist(selected), count) / length(selected)
+}
+
+describe_resamples <- function(x, kind) {
+  paste0(x$times - x$failed, " ", kind, " (", x$failed, " of ", x$times, " failed)")
 }

@@ -20,64 +20,57 @@ resem_stability.default <- function(fit, times = 100, ...) {
   check_class(fit, c("resem", "resem_ml"), c("resem_fit", "resem_ml"))
 }
 
-# `table` is a data frame with at least `term` and `frequency`. `...` holds an engine's own fields.
-new_stability <- function(table, times, failed, threshold, seed, ...) {
+# `table` has at least `term` and `frequency`, which was counted in the successful `resamples` of
+# the `plan`. `...` holds an engine's own fields.
+new_stability <- function(table, plan, resamples, threshold, ...) {
   table$selected <- table$frequency >= threshold
-  structure(
-    list(
-      table = table, times = times, failed = failed, threshold = threshold, seed = seed, ...,
-      format = format_version
-    ),
-    class = "resem_stability"
-  )
+  fields <- list(table = table, failed = plan$times - length(resamples), threshold = threshold, ...)
+  new_result(c(fields, plan[c("times", "type", "seed")]), "resem_stability")
+}
+
+#' @export
+upgrade_fields.resem_stability <- function(x) { # nolint: object_name_linter, object_length_linter.
+  x$fit <- if (!is.null(x[["fit"]])) upgrade(x[["fit"]])
+  x
 }
 
 #' @export
 print.resem_stability <- function(x, n = 30, ...) {
-  table <- x$table
-  cat(
-    "Selection frequencies in ", describe_resamples(x, "resamples"), "\n",
-    sum(table$selected), " of ", nrow(table), " terms reach the threshold of ",
-    format(x$threshold, digits = 3), ".\n\n",
-    sep = ""
-  )
+  table <- upgrade(x)$table
   seen <- which(table$frequency > 0)
-  shown <- first_rows(seen[order(-table$frequency[seen])], n)
-  if (length(shown) > 0) {
-    print(data.frame(
-      frequency = sprintf("%.2f", table$frequency[shown]),
-      selected = ifelse(table$selected[shown], "yes", ""),
-      row.names = make.unique(table$term[shown])
-    ))
-  }
-  if (length(shown) < nrow(table)) {
-    cat("tidy() lists all ", nrow(table), " terms.\n", sep = "")
-  }
+  shown <- table[utils::head(seen[order(-table$frequency[seen])], check_most(n, 0)), ]
+  cells <- cbind(
+    frequency = sprintf("%.2f", shown$frequency), selected = ifelse(shown$selected, "yes", "")
+  )
+  writeLines(c(
+    paste("Selection frequencies in", describe_resamples(x, "resamples")),
+    paste0(
+      sum(table$selected), " of ", nrow(table), " terms reach the threshold of ",
+      format(x$threshold, digits = 3), "."
+    ),
+    "", if (nrow(shown) > 0) table_lines(cells, shown$term),
+    if (nrow(shown) < nrow(table)) paste("tidy() lists all", nrow(table), "terms.")
+  ))
   invisible(x)
-}
-
-first_rows <- function(rows, n) {
-  if (identical(n, Inf)) rows else utils::head(rows, check_count(n, 0))
-}
-
-describe_resamples <- function(x, kind) {
-  paste0(x$times - x$failed, " ", kind, " (", x$failed, " of ", x$times, " failed)")
 }
 
 #' @export
 summary.resem_stability <- function(object, ...) {
-  object$table[order(-object$table$frequency), , drop = FALSE]
+  check_dots_empty(...)
+  table <- upgrade(object)$table
+  table[order(-table$frequency), , drop = FALSE]
 }
 
 #' @export
 tidy.resem_stability <- function(x, ...) {
-  x$table
+  check_tidy_dots(...)
+  upgrade(x)$table
 }
 
 #' @export
 glance.resem_stability <- function(x, ...) {
-  data.frame(
-    times = x$times, failed = x$failed, threshold = x$threshold,
-    terms = nrow(x$table), selected = sum(x$table$selected)
-  )
+  check_tidy_dots(...)
+  x <- upgrade(x)
+  counts <- list(terms = nrow(x$table), selected = sum(x$table$selected))
+  new_frame(c(x[c("times", "failed", "threshold")], counts))
 }

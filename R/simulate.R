@@ -74,19 +74,19 @@ resem_simulate <- function(n, factors = NULL, items = NULL, ..., loadings = NULL
   drawn <- run_job(simulate_start, args, check_control(control), "Simulating")
   columns <- lapply(seq_len(nrow(loadings)), function(j) drawn$data[, j])
   colnames(drawn$scores) <- colnames(loadings)
-  structure(
+  new_result(
     list(
       data = list2DF(stats::setNames(columns, rownames(loadings))), outcome = drawn$outcome,
       loadings = loadings, standardized = loadings / sqrt(common + uniqueness),
-      uniqueness = uniqueness, phi = phi, paths = paths, scores = drawn$scores, seed = seed,
-      format = format_version
+      uniqueness = uniqueness, phi = phi, paths = paths, scores = drawn$scores, seed = seed
     ),
-    class = "resem_simulation"
+    "resem_simulation"
   )
 }
 
 #' @export
 print.resem_simulation <- function(x, ...) {
+  x <- upgrade(x)
   cat(
     cli::pluralize(
       "Simulated data: {nrow(x$data)} observation{?s} of {ncol(x$data)} variable{?s}, ",

@@ -7,7 +7,9 @@
 #' @param data A data frame with a row for each row of the model's data. By default, the model's
 #'   observed variables.
 #' @param digits A whole number. The decimals to print.
-#' @param ... Not used.
+#' @param complete `TRUE` or `FALSE`. Include the coefficients that are `NA`, as for [lm()]?
+#' @param newdata Must be `NULL`: a structural model has fitted values for its own rows only.
+#' @param ... Must be empty, but for broom's usual arguments, such as `exponentiate = FALSE`.
 #' @return `tidy()` gives a data frame with a row per coefficient, which `summary()` holds as
 #'   `coefficients`, and `glance()` one with a single row. For a formula, `augment()` adds `.fitted`
 #'   and `.resid` to `data`, as `fitted()` and `residuals()` give them. In a corrected model they
@@ -32,6 +34,8 @@ print.resem_structural <- function(x, digits = 3, ...) {
 #' @rdname resem_structural_methods
 #' @export
 summary.resem_structural <- function(object, level = 0.95, ...) {
+  check_dots_empty(...)
+  object <- upgrade(object)
   object$coefficients <- tidy(object, conf.level = check_level(level))
   object$level <- level
   object[c("data", "fitted", "residuals")] <- NULL
@@ -41,39 +45,33 @@ summary.resem_structural <- function(object, level = 0.95, ...) {
 
 #' @export
 print.summary.resem_structural <- function(x, digits = 3, brief = FALSE, ...) {
+  x <- upgrade(x)
   digits <- check_count(digits, 1, 15)
+  table <- x$coefficients
+  from_syntax <- !is.null(x$parameters)
+  # In a model with paths, a brief table adds only the definitions and the factors' covariances.
+  if (brief && from_syntax && any(table$op %in% c("~", "=~"))) {
+    of_factors <- table$lhs %in% x$factors & table$rhs %in% x$factors & !is_variance(table)
+    table <- table[is_path(table) | of_factors, ]
+  }
+  rows <- if (from_syntax) spelled_terms(table) else table$term
+  notes <- structural_notes(x, digits)
   writeLines(c(
-    paste0("Structural model, ", if (!x$correct) "not ", "corrected for measurement error"),
-    if (is.null(x$parameters)) x$model,
+    paste("Structural model,", describe_correction(x$correct)),
+    if (!from_syntax) x$model,
     paste0(
       x$n_obs, " observations",
       if (x$n_omitted > 0) paste0(" (", x$n_omitted, " left out for missing values)"),
       if (x$imputations > 1) paste(", pooled over", x$imputations, "imputations")
     ),
-    ""
+    "", parameter_lines(table, digits, x$level, rows, groups = table[["group"]]),
+    if (length(notes) > 0) c("", notes)
   ))
-  table <- x$coefficients
-  if (!is.null(x$parameters)) {
-    table <- spell_out(table, x$factors, brief)
-  }
-  print_estimates(table, x$level, digits)
-  notes <- structural_notes(x, digits)
-  writeLines(c(rep("", length(notes) > 0), notes))
   invisible(x)
 }
 
-# lavaan's terms with their labels. In a model with paths, a `brief` table adds only the definitions
-# and the factors' covariances.
-spell_out <- function(table, factors, brief) {
-  main <- table$op %in% c("~", "=~", ":=") |
-    (table$lhs != table$rhs & table$lhs %in% factors & table$rhs %in% factors)
-  if (brief && any(table$op %in% c("~", "=~"))) {
-    table <- table[main, ]
-  }
-  spelled <- trimws(paste(table$lhs, table$op, table$rhs))
-  labelled <- table$op != ":=" & !startsWith(table$term, paste0(table$lhs, table$op))
-  table$term <- ifelse(labelled, paste0(spelled, " (", table$term, ")"), spelled)
-  table
+describe_correction <- function(correct) {
+  paste0(if (!correct) "not ", "corrected for measurement error")
 }
 
 structural_notes <- function(x, digits) {
@@ -93,73 +91,59 @@ structural_notes <- function(x, digits) {
   )
 }
 
-format_p <- function(p) {
-  ifelse(p < 0.001, "<0.001", sprintf("%.3f", p))
-}
-
-# Prints a table from tidy(), with `digits` decimals, or more where a standard error needs them.
-print_estimates <- function(table, level, digits) {
-  numbers <- as.matrix(table[c("estimate", "std.error", "conf.low", "conf.high")])
-  telling <- which(table$std.error > pmax(rounding_error, abs(table$estimate) / 1000))
-  decimals <- max(digits, 1 - floor(log10(table$std.error[telling])))
-  shown <- array(sprintf("%.*f", decimals, round(numbers, decimals) + 0), dim(numbers))
-  dimnames(shown) <- list(table$term, c("estimate", "std.error", percent_labels(level)))
-  if (!is.null(table$p.value)) {
-    shown <- cbind(shown, p.value = format_p(table$p.value))
+# The model's parameter table, with t tests, and with intervals if there is a `level`.
+structural_parameters <- function(x, level = NULL) {
+  terms <- names(x$coefficients)
+  estimates <- unname(x$coefficients)
+  errors <- sqrt(pmax(diag(x$vcov, names = FALSE), 0))
+  sides <- x$parameters
+  if (is.null(sides)) {
+    outcome <- rep(deparse1(str2lang(x$model)[[2]]), length(terms))
+    sides <- list(lhs = outcome, op = ifelse(terms == "(Intercept)", "~1", "~"), rhs = terms)
+  } else {
+    errors <- errors * (errors > rounding_error)
   }
-  if (!all(is.na(table$frequency))) {
-    shown <- cbind(shown, selected = sprintf("%.2f", table$frequency))
+  statistics <- ifelse(errors > 0, estimates / errors, NA_real_)
+  parameters <- new_parameters(
+    sides$lhs, sides$op, sides$rhs, sides[["group"]] %||% 1L,
+    term = terms, estimate = estimates, std.error = errors, statistic = statistics,
+    p.value = 2 * stats::pt(-abs(statistics), x$df)
+  )
+  if (is.null(level)) {
+    return(parameters)
   }
-  print(shown, quote = FALSE, right = TRUE, na.print = "")
-}
-
-percent_labels <- function(level) {
-  paste(format(50 + c(-50, 50) * level, trim = TRUE, scientific = FALSE, digits = 3), "%")
-}
-
-# The positions of the terms that confint()'s `parm` asks for.
-match_terms <- function(parm, terms) {
-  positions <- if (is.character(parm)) match(parm, terms) else seq_along(terms)[parm]
-  if (anyNA(positions)) {
-    abort_resem("argument", "{.arg parm} must name estimates, such as {.val {terms[1]}}.")
-  }
-  positions
+  margin <- stats::qt((1 + level) / 2, x$df) * errors
+  new_frame(c(parameters, list(conf.low = estimates - margin, conf.high = estimates + margin)))
 }
 
 #' @rdname resem_structural_methods
 #' @export
-vcov.resem_structural <- function(object, ...) {
-  object$vcov
+vcov.resem_structural <- function(object, complete = TRUE, ...) {
+  check_dots_empty(...)
+  object <- upgrade(object)
+  kept <- check_flag(complete) | !is.na(object$coefficients)
+  object$vcov[kept, kept, drop = FALSE]
 }
 
 #' @rdname resem_structural_methods
 #' @export
-coef.resem_structural <- function(object, ...) {
-  object$coefficients
+coef.resem_structural <- function(object, complete = TRUE, ...) {
+  check_dots_empty(...)
+  named_estimates(structural_parameters(upgrade(object)), complete)
 }
 
 #' @rdname resem_structural_methods
 #' @importFrom stats nobs
 #' @export
 nobs.resem_structural <- function(object, ...) {
-  object$n_obs
+  upgrade(object)$n_obs
 }
 
 #' @rdname resem_structural_methods
 #' @export
 confint.resem_structural <- function(object, parm = TRUE, level = 0.95, ...) {
-  margin <- stats::qt((1 + check_level(level)) / 2, object$df) * standard_errors(object)
-  bounds <- object$coefficients + outer(margin, c(-1, 1))
-  dimnames(bounds) <- list(names(object$coefficients), percent_labels(level))
-  bounds[match_terms(parm, rownames(bounds)), , drop = FALSE]
-}
-
-# As in lavaan, a smaller standard error marks a constant: here, a factor's own mean and variance.
-rounding_error <- sqrt(.Machine$double.eps)
-
-standard_errors <- function(x) {
-  errors <- sqrt(pmax(diag(x$vcov, names = FALSE), 0))
-  if (is.null(x$parameters)) errors else errors * (errors > rounding_error)
+  check_dots_empty(...)
+  interval_matrix(structural_parameters(upgrade(object), check_level(level)), parm, level)
 }
 
 # nolint start: object_name_linter. The arguments are broom's.
@@ -167,23 +151,21 @@ standard_errors <- function(x) {
 #' @export
 tidy.resem_structural <- function(x, conf.int = TRUE, conf.level = 0.95, ...) {
   # nolint end
-  estimates <- unname(x$coefficients)
-  errors <- standard_errors(x)
-  statistics <- ifelse(errors > 0, estimates / errors, NA_real_)
-  bounds <- if (check_flag(conf.int)) unname(stats::confint(x, level = check_level(conf.level)))
-  new_frame(c(
-    list(term = names(x$coefficients)), x$parameters,
-    list(
-      estimate = estimates, std.error = errors, statistic = statistics,
-      p.value = 2 * stats::pt(-abs(statistics), x$df)
-    ),
-    if (conf.int) list(conf.low = bounds[, 1], conf.high = bounds[, 2])
+  check_tidy_dots(...)
+  x <- upgrade(x)
+  parameters <- structural_parameters(x, if (check_flag(conf.int)) check_level(conf.level))
+  parameter_columns(parameters, c(
+    "term", if (!is.null(x$parameters)) c("lhs", "op", "rhs"),
+    if (any(parameters$group > 1, na.rm = TRUE)) "group",
+    "estimate", "std.error", "statistic", "p.value", "conf.low", "conf.high"
   ))
 }
 
 #' @rdname resem_structural_methods
 #' @export
 glance.resem_structural <- function(x, ...) {
+  check_tidy_dots(...)
+  x <- upgrade(x)
   test <- x$test %||% rep(NA_real_, 3)
   new_frame(list(
     r.squared = x$r_squared %||% NA_real_, chisq = test[[1]], df = test[[2]], p.value = test[[3]],
@@ -193,7 +175,16 @@ glance.resem_structural <- function(x, ...) {
 
 #' @rdname resem_structural_methods
 #' @export
-augment.resem_structural <- function(x, data = x$data, ...) {
+augment.resem_structural <- function(x, data = x$data, newdata = NULL, ...) {
+  check_dots_empty(...)
+  x <- upgrade(x)
+  if (!is.null(newdata)) {
+    abort_resem("argument", c(
+      "A structural model has fitted values for its own rows only, not for {.arg newdata}.",
+      i = "To predict new rows, fit {.fn lm} to {.code augment(fit)}, and predict from
+           {.code augment(fit, newdata = rows)}."
+    ))
+  }
   if (is.null(x$fitted)) {
     abort_resem("argument", "Only a model given as a formula has fitted values.")
   }

@@ -16,15 +16,15 @@
 
 \method{summary}{resem_bootstrap}(object, level = object$level, ...)
 
-\method{coef}{resem_bootstrap}(object, ...)
+\method{coef}{resem_bootstrap}(object, complete = TRUE, ...)
 
-\method{vcov}{resem_bootstrap}(object, parm = TRUE, ...)
+\method{vcov}{resem_bootstrap}(object, parm = TRUE, complete = TRUE, ...)
 
 \method{confint}{resem_bootstrap}(object, parm = TRUE, level = object$level, ...)
 
 \method{nobs}{resem_bootstrap}(object, ...)
 
-\method{tidy}{resem_bootstrap}(x, conf.level = x$level, ...)
+\method{tidy}{resem_bootstrap}(x, conf.level = x$level, conf.int = TRUE, ...)
 
 \method{glance}{resem_bootstrap}(x, ...)
 }
@@ -35,11 +35,15 @@
 
 \item{digits}{A whole number. The decimals to print.}
 
-\item{...}{Not used.}
+\item{...}{Must be empty, but for broom's usual arguments, such as \code{exponentiate = FALSE}.}
 
 \item{level, conf.level}{A number between 0 and 1. The level of the percentile intervals.}
 
+\item{complete}{\code{TRUE} or \code{FALSE}. Include the terms whose estimate is \code{NA}, as for \code{\link[=lm]{lm()}}?}
+
 \item{parm}{Names or positions of terms. All by default.}
+
+\item{conf.int}{\code{TRUE} or \code{FALSE}. Include the intervals?}
 }
 \value{
 \code{tidy()} gives a data frame with a row per term, and \code{summary()} the same without the

@@ -23,17 +23,19 @@
 
 \method{summary}{resem_ml}(object, lambda = NULL, ...)
 
-\method{print}{resem_ml}(x, n = 30, ...)
+\method{print}{resem_ml}(x, n = 30, digits = 3, ...)
 }
 \arguments{
 \item{lambda}{Numbers, or \code{NULL} for the chosen lambda. One that is not on the path is fitted.
 \code{summary()} and \code{logLik()} take one only.}
 
-\item{...}{Not used.}
+\item{...}{Must be empty, but for broom's usual arguments, such as \code{conf.int = FALSE}.}
 
 \item{x, object}{The result of \code{\link[=resem_ml]{resem_ml()}}.}
 
 \item{n}{A whole number. The most parameters to print.}
+
+\item{digits}{A whole number. The decimals to print.}
 }
 \value{
 \itemize{

@@ -10,7 +10,7 @@
   ...,
   lambda = NULL,
   threshold = 0.8,
-  type = c("bootstrap", "subsample"),
+  type = c("cases", "subsample"),
   impute = FALSE,
   seed = NULL,
   control = fit$control
@@ -28,7 +28,7 @@
 \item{threshold}{A number from 0 to 1: the frequency that a parameter must reach. \code{"bic"} or
 \code{"aic"} takes the one from 0.5 to 1 whose model, refitted without the penalty, is best.}
 
-\item{type}{\code{"bootstrap"}, or \code{"subsample"} for half of the rows without replacement.}
+\item{type}{\code{"cases"} draws rows with replacement, and \code{"subsample"} draws half of them without.}
 
 \item{impute}{\code{TRUE} or \code{FALSE}, for a fit by FIML. Fill each resample's missing cells with draws
 from its multivariate normal model, instead of using FIML again?}

@@ -17,9 +17,9 @@
 
 \method{summary}{resem_structural}(object, level = 0.95, ...)
 
-\method{vcov}{resem_structural}(object, ...)
+\method{vcov}{resem_structural}(object, complete = TRUE, ...)
 
-\method{coef}{resem_structural}(object, ...)
+\method{coef}{resem_structural}(object, complete = TRUE, ...)
 
 \method{nobs}{resem_structural}(object, ...)
 
@@ -29,16 +29,18 @@
 
 \method{glance}{resem_structural}(x, ...)
 
-\method{augment}{resem_structural}(x, data = x$data, ...)
+\method{augment}{resem_structural}(x, data = x$data, newdata = NULL, ...)
 }
 \arguments{
 \item{x, object}{The result of \code{\link[=resem_structural]{resem_structural()}}.}
 
 \item{digits}{A whole number. The decimals to print.}
 
-\item{...}{Not used.}
+\item{...}{Must be empty, but for broom's usual arguments, such as \code{exponentiate = FALSE}.}
 
 \item{level, conf.level}{A number between 0 and 1. The level of the intervals.}
+
+\item{complete}{\code{TRUE} or \code{FALSE}. Include the coefficients that are \code{NA}, as for \code{\link[=lm]{lm()}}?}
 
 \item{parm}{Names or positions of coefficients. All by default.}
 
@@ -46,6 +48,8 @@
 
 \item{data}{A data frame with a row for each row of the model's data. By default, the model's
 observed variables.}
+
+\item{newdata}{Must be \code{NULL}: a structural model has fitted values for its own rows only.}
 }
 \value{
 \code{tidy()} gives a data frame with a row per coefficient, which \code{summary()} holds as

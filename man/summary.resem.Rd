@@ -53,7 +53,7 @@ A factor's scale is the sum of the items that load on it most, with those of neg
 reversed. \code{alpha} is Cronbach's alpha of that sum, and \code{alpha_std} that of the standardized
 items. With missing cells they rest on all observed pairs of answers. \code{omega} is the
 reliability of the standardized sum under the common-factor model, and \code{score_reliability} that
-of the factor's Bartlett scores.
+of the factor's Bartlett scores. The alphas are \code{NA} for a fit that does not hold its data.
 }
 \examples{
 fit <- resem_fit(mtcars, 2)

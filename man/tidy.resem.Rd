@@ -21,7 +21,7 @@ Give one of them at most.}
 \item{imputation}{A whole number, or \code{NULL}. For data imputed with \code{mice}, the completed data set
 to return with its own scores. \code{NULL} gives the incomplete data with the mean scores.}
 
-\item{...}{Not used.}
+\item{...}{Must be empty, but for broom's usual arguments, such as \code{conf.int = FALSE}.}
 
 \item{zeros}{\code{TRUE} or \code{FALSE}. Include the loadings that are zero?}
 }

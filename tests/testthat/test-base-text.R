@@ -2,7 +2,7 @@ test_that("counts and lists read as English", {
   expect_identical(vapply(c(0, 1, 12345), counted, "", "row"), c("0 rows", "1 row", "12,345 rows"))
   expect_identical(listing("a"), "`a`")
   expect_identical(listing(c("a", "{b}")), "`a` and `{b}`")
-  expect_identical(listing(c(9, 99, 999), quote = FALSE), "9, 99 and 999")
+  expect_identical(listing(c(0.5, 1e5, 999999999), quote = FALSE), "0.5, 100000 and 999999999")
   expect_identical(listing(letters, 3), "`a`, `b` and 24 more")
 })
 

@@ -29,7 +29,6 @@ test_that("the printouts say what was fitted and what is left", {
 test_that("saved results open whole", {
   saved <- readRDS(test_path("fixtures", "ml-fits.rds"))
   for (result in saved) {
-    expect_identical(result$format, format_version)
     expect_output(print(result))
     expect_s3_class(tidy(result), "data.frame")
     expect_s3_class(glance(result), "data.frame")

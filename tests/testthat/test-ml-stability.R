@@ -9,7 +9,7 @@ fit <- resem_ml(model, simulated_mimic, n_lambda = 20)
 truth <- 1:12 <= 4
 
 test_that("the true predictors are stable, with fewer false ones than in one fit", {
-  for (type in c("bootstrap", "subsample")) {
+  for (type in c("cases", "subsample")) {
     stable <- resem_stability(fit, type = type, seed = 1)
     expect_true(all(tidy(stable)$frequency[truth] == 1))
     expect_lt(sum(tidy(stable)$selected), sum(coef(fit)[3:14] != 0))
@@ -72,4 +72,5 @@ test_that("a fit that selects nothing is refused", {
   ridge <- resem_ml(model, simulated_mimic, penalty = "ridge", lambda = 1)
   expect_error(resem_stability(ridge), "zeros", class = "resem_error_argument")
   expect_error(resem_stability(fit, threshold = 2), "threshold", class = "resem_error_argument")
+  expect_refusal(resem_stability(fit, type = "bootstrap"), "argument", '"cases"')
 })
