@@ -1,7 +1,8 @@
 #' The data that resem takes
 #'
-#' [resem_fit()] and [resem_factors()] read their data in the same way, and `predict()` reads new
-#' data as the fit's data were read.
+#' Every function reads a column in the same way, whether it is an item, a covariate, a group, a
+#' cluster or a weight. A result remembers how its data were read, and reads new data likewise.
+#' Scores and predictions keep the order of the rows.
 #'
 #' @param data A data frame or a matrix, with a row per observation and a column per variable. Also
 #'   a sparse `Matrix`, an `ExpressionSet`, a `SummarizedExperiment`, the imputations that
@@ -36,11 +37,18 @@
 #' error. A selection that only excludes columns, or uses `everything()` or `where()`, follows the
 #' table. Numeric covariates such as age look like items, so use `items` to keep them out.
 #'
+#' In a model's other variables too, labelled numbers and numbers stored as text are numbers. Other
+#' text and factors are categories, so use [factor()] for categories that are numbered. A formula
+#' also takes text such as `"01"` or `"3+"` for categories.
+#'
 #' Notes are messages of class `resem_message`, which [suppressMessages()] hides.
 #'
 #' @section Missing values:
 #' `NA`, blank text, the values in `missing_codes`, and the codes and ranges that an SPSS file
-#' declares are missing. A row with no observed item does not count, and gets `NA` scores.
+#' declares are missing: in items, covariates and groups, and in what `augment()` returns. The text
+#' `"NA"` is missing among numbers, and a category among words. A code for all columns does not
+#' remove person 99 from a column that identifies the rows. A row with no observed item does not
+#' count, and gets `NA` scores.
 #'
 #' A customary code (such as 9, 77, 99, -99 or 999) that stands far outside a column's other whole
 #' numbers stops the fit until `missing_codes` says what it is. So does a value at the end of a
@@ -48,7 +56,12 @@
 #' and neither is a column that `missing_codes` names, so `list(-99, visits = NULL)` accepts a 99
 #' among the `visits`. Long-tailed counts pass, since many of their columns reach far.
 #'
-#' Imputations from `mice` give one pattern of loadings for all the completed data sets.
+#' @section Imputations:
+#' The completed data sets in a `mice` object are the same people, and each person counts once.
+#' The fit, its scores, stage 2 and resampling use every set. A likelihood cannot pool sets, so
+#' [resem_cfa()], [resem_ml()] and [resem_refit()] take the incomplete data when they use
+#' full-information maximum likelihood, and otherwise stop. Imputations in long form are refused as
+#' a sample: convert them with `mice::as.mids()`.
 #'
 #' @section What stops with an error:
 #' * `Inf` or `NaN` in a cell.
@@ -60,8 +73,8 @@
 #'
 #' @section Genomic data:
 #' The samples of an `ExpressionSet` or a `SummarizedExperiment` (its first assay) become the rows,
-#' and its sample data are kept for stage 2. A plain matrix is taken as it is: transpose one that
-#' has genes in its rows.
+#' and its sample data are kept for stage 2. New data give the assay of the same name. A plain
+#' matrix is taken as it is: transpose one that has genes in its rows.
 #'
 #' @section Limits:
 #' `data` may have up to 2 million variables, 20 million rows and 2 billion cells. A cell takes 8

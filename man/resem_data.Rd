@@ -27,8 +27,9 @@ largest standard deviations. Every item is standardized, so on an expression arr
 probes that hold only noise otherwise count as much as the rest.}
 }
 \description{
-\code{\link[=resem_fit]{resem_fit()}} and \code{\link[=resem_factors]{resem_factors()}} read their data in the same way, and \code{predict()} reads new
-data as the fit's data were read.
+Every function reads a column in the same way, whether it is an item, a covariate, a group, a
+cluster or a weight. A result remembers how its data were read, and reads new data likewise.
+Scores and predictions keep the order of the rows.
 }
 \section{Which columns are items}{
 \tabular{ll}{
@@ -48,21 +49,35 @@ A note names the columns that are left out. A column that \code{items} names is 
 error. A selection that only excludes columns, or uses \code{everything()} or \code{where()}, follows the
 table. Numeric covariates such as age look like items, so use \code{items} to keep them out.
 
+In a model's other variables too, labelled numbers and numbers stored as text are numbers. Other
+text and factors are categories, so use \code{\link[=factor]{factor()}} for categories that are numbered. A formula
+also takes text such as \code{"01"} or \code{"3+"} for categories.
+
 Notes are messages of class \code{resem_message}, which \code{\link[=suppressMessages]{suppressMessages()}} hides.
 }
 
 \section{Missing values}{
 
 \code{NA}, blank text, the values in \code{missing_codes}, and the codes and ranges that an SPSS file
-declares are missing. A row with no observed item does not count, and gets \code{NA} scores.
+declares are missing: in items, covariates and groups, and in what \code{augment()} returns. The text
+\code{"NA"} is missing among numbers, and a category among words. A code for all columns does not
+remove person 99 from a column that identifies the rows. A row with no observed item does not
+count, and gets \code{NA} scores.
 
 A customary code (such as 9, 77, 99, -99 or 999) that stands far outside a column's other whole
 numbers stops the fit until \code{missing_codes} says what it is. So does a value at the end of a
 scale whose label is "Don't know", "Refused" or the like. Continuous columns are not checked,
 and neither is a column that \code{missing_codes} names, so \code{list(-99, visits = NULL)} accepts a 99
 among the \code{visits}. Long-tailed counts pass, since many of their columns reach far.
+}
 
-Imputations from \code{mice} give one pattern of loadings for all the completed data sets.
+\section{Imputations}{
+
+The completed data sets in a \code{mice} object are the same people, and each person counts once.
+The fit, its scores, stage 2 and resampling use every set. A likelihood cannot pool sets, so
+\code{\link[=resem_cfa]{resem_cfa()}}, \code{\link[=resem_ml]{resem_ml()}} and \code{\link[=resem_refit]{resem_refit()}} take the incomplete data when they use
+full-information maximum likelihood, and otherwise stop. Imputations in long form are refused as
+a sample: convert them with \code{mice::as.mids()}.
 }
 
 \section{What stops with an error}{
@@ -80,8 +95,8 @@ fit has no scores.
 \section{Genomic data}{
 
 The samples of an \code{ExpressionSet} or a \code{SummarizedExperiment} (its first assay) become the rows,
-and its sample data are kept for stage 2. A plain matrix is taken as it is: transpose one that
-has genes in its rows.
+and its sample data are kept for stage 2. New data give the assay of the same name. A plain
+matrix is taken as it is: transpose one that has genes in its rows.
 }
 
 \section{Limits}{

@@ -61,3 +61,12 @@ test_that("unknown factors and clashing names are refused", {
 test_that("reversing an empty vector of factors changes nothing", {
   expect_identical(coef(resem_flip(fit, integer())), coef(fit))
 })
+
+test_that("reordered factors keep their loadings, scores and settings", {
+  fit <- resem_fit(clean, nonzero = c(3, 5), seed = 1)
+  swapped <- arrange_factors(fit, c("a", "b"), c(1, -1), 2:1)
+  expect_equal(unname(swapped$scores), unname(cbind(-fit$scores[, 2], fit$scores[, 1])))
+  expect_equal(predict(swapped, clean), swapped$scores)
+  expect_equal(swapped$variance, c(b = fit$variance[[2]], a = fit$variance[[1]]))
+  expect_equal(coef(update(swapped)), coef(swapped), tolerance = 1e-5)
+})

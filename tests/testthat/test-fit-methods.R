@@ -45,3 +45,34 @@ test_that("update() needs nothing but the fit", {
   expect_refusal(update(fit, 2), "argument", "Name each")
   expect_refusal(update(fit, nfactors = 2), "argument", "nfactors")
 })
+
+test_that("update() gives the fit of its call", {
+  data <- cbind(id = 1:200, survey_answers(), age = 21:70, same = 1)
+  data$q1[1] <- -99
+  repeated <- function(fit, ...) {
+    updated <- suppressMessages(update(fit, ...))
+    expect_identical(updated$loadings, suppressMessages(eval(updated$call))$loadings)
+    nrow(updated$loadings)
+  }
+  suppressMessages({
+    named <- resem_fit(data, 2, items = q1:q8, most_variable = 4, missing_codes = -99, seed = 1)
+    others <- resem_fit(data, 2, items = -age, most_variable = 4, missing_codes = -99, seed = 1)
+  })
+  expect_identical(repeated(named, most_variable = 6), 6L)
+  expect_identical(repeated(others, most_variable = NULL), 8L)
+  expect_identical(repeated(others, most_variable = NULL, data = transform(data, same = q2^2)), 9L)
+})
+
+test_that("a fit without its data holds none, and still scores new rows", {
+  data <- cbind(survey_answers(), name = "someone")
+  control <- resem_control(keep_data = FALSE)
+  whole <- resem_fit(data, 2, items = q1:q8, seed = 1)
+  bare <- do.call(resem_fit, list(data, 2, items = 1:8, seed = 1, control = control))
+  expect_length(grepRaw("someone", serialize(bare, NULL)), 0)
+  expect_identical(predict(bare), predict(whole))
+  expect_identical(augment(bare, data), augment(whole))
+  expect_identical(coef(update(bare, data = data)), coef(whole))
+  for (needs_data in list(augment, residuals, update, resem_tuning)) {
+    expect_refusal(needs_data(bare), "no_data", "keep_data")
+  }
+})

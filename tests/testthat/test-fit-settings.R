@@ -21,6 +21,9 @@ test_that("a value out of range is refused with the range, and the user's call",
     expect_refusal(resem_fit(x, factors), "argument", "`factors`", "between 1 and 9")
   }
   expect_refusal(resem_fit(x, c("a", "a")), "argument", "must differ")
+  for (name in c("...", "..1", strrep("a", 20000))) {
+    expect_refusal(resem_fit(x, c("a", name)), "argument", "cannot name a factor")
+  }
   expect_refusal(resem_fit(x, 3, nonzero = 2), "argument", "between 3 and 27")
   expect_refusal(resem_fit(x, 3, nonzero = c(3, 10, 3)), "argument", "nonzero[2]", "1 and 9")
   expect_refusal(resem_fit(x, 3, nonzero = c(3, 3)), "argument", "one count per factor")

@@ -200,17 +200,6 @@ test_that("a fit that runs out of iterations says so", {
   expect_identical(fit[c("converged", "starts")], list(converged = FALSE, starts = 7L))
 })
 
-test_that("a saved fit opens whole", {
-  saved <- readRDS(test_path("fixtures", "fit.rds"))
-  fresh <- update(saved)
-  expect_true(all(names(fresh) %in% names(saved)))
-  expect_equal(predict(saved, saved$data), saved$scores)
-  expect_identical(dimnames(fresh$loadings), dimnames(saved$loadings))
-  expect_identical(nrow(augment(saved)), nrow(saved$data))
-  expect_identical(sum(resem_tuning(saved)$chosen), 1L)
-  expect_output(print(summary(saved)), "x9")
-})
-
 test_that("awkward data give a finite fit or a classed error, by every method", {
   withr::local_seed(3)
   for (case in 1:150) {

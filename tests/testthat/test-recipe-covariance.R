@@ -23,6 +23,12 @@ test_that("a correlation or covariance matrix asks for `n_obs`, and is read with
 
 test_that("square raw data are raw data", {
   expect_reads_as(clean[1:8, ], clean[1:8, ])
+  withr::local_seed(1)
+  for (case in 1:30) {
+    answers <- matrix(sample(0:(1 + case %% 2), 361, TRUE), 19)
+    expect_false(is_covariance(replace(answers, runif(361) < 0.85, NA)))
+  }
+  expect_false(is_covariance(lower.tri(diag(6), diag = TRUE) + 0))
 })
 
 test_that("a constant variable is left out of the matrix", {

@@ -86,3 +86,11 @@ test_that("an export's own numbers are not items", {
   expect_reads_as(export, clean)
   expect_reads_as(export[-c(1, 5)], export[-c(1, 5)], missing_codes = FALSE)
 })
+
+test_that("names that are numbers select by name", {
+  numbered <- setNames(clean, c("age", 1:7))
+  expect_identical(read_noisily(numbered, "1":"4")$recipe$items, c("1", "2", "3", "4"))
+  expect_identical(read_noisily(numbered, c(age, "4", "5"))$recipe$items, c("age", "4", "5"))
+  some <- c("2", "3")
+  expect_silent(read_noisily(numbered, c(age, some)))
+})

@@ -54,6 +54,8 @@ test_that("decimal commas and wrong separators are named as the cause", {
   for (data in read_lines_as_csv(gsub(",", ";", csv_lines))) {
     expect_refusal(read_quietly(data), "text", "separator")
   }
+  one_comma <- capture.output(write.csv2(cbind(clean, mood = sqrt(1:200) + 0.01), row.names = FALSE))
+  expect_refusal(read_quietly(read.csv(text = gsub('"', "", one_comma))), "text", "read.csv2")
 })
 
 test_that("answers that are all text stop, even beside numeric covariates", {
