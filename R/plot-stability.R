@@ -51,8 +51,10 @@ autoplot.resem_stability <- function(object, ..., n = NULL) {
     ggplot2::theme(legend.position = "top")
 }
 
+# From version 3.5, ggplot2 draws the key of a level that no point has only if it is asked to.
 frequency_points <- function(size) {
-  ggplot2::geom_point(ggplot2::aes(colour = .data$marked, shape = .data$marked), size = size)
+  marks <- ggplot2::aes(colour = .data$marked, shape = .data$marked)
+  ggplot2::geom_point(marks, size = size, show.legend = TRUE)
 }
 
 plot_named_frequencies <- function(terms, loadings) {

@@ -15,3 +15,15 @@ test_that("a penalized model's terms are all shown", {
   terms <- expect_draws(plot(resem_stability(fit, times = 10, seed = 1)))
   expect_setequal(terms$term, paste0("q1~q", c(2, 3, 5, 6)))
 })
+
+test_that("the legend has both symbols when every term is stable", {
+  stable <- readRDS(test_path("fixtures", "ml-fits.rds"))$stability
+  expect_true(all(stable$table$selected))
+  withr::local_pdf(NULL)
+  symbols <- function(grob) {
+    c(if (inherits(grob, "points")) grob$pch, unlist(lapply(c(grob$grobs, grob$children), symbols)))
+  }
+  drawn <- ggplot2::ggplotGrob(plot(stable))
+  legends <- drawn$grobs[startsWith(drawn$layout$name, "guide-box")]
+  expect_setequal(unlist(lapply(legends, symbols)), c(16, 1))
+})
