@@ -54,7 +54,8 @@ note_variables <- function(table, frame) {
   converted <- table$names[vapply(table$given, is.character, NA) & vapply(frame, is.numeric, NA)]
   if (length(converted) > 0) {
     inform_resem(
-      "converted", "Text is read as numbers in ", listing(converted), ". For categories, use factor()."
+      "converted", "Text is read as numbers in ", listing(converted),
+      ". For categories, use factor()."
     )
   }
 }

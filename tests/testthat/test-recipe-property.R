@@ -70,7 +70,7 @@ fit_options <- list(
 
 fit_study <- function(data, case, ...) {
   options <- fit_options[[case]]
-  quietly(rlang::inject(resem_fit(data, 2, items = q1:q7, seed = 1, !!!options, ...)))
+  quietly(rlang::inject(resem_fit(data, 2, items = 1:6, seed = 1, !!!options, ...)))
 }
 
 test_that("a factor fit and all that follows it see the clean numbers", {
@@ -111,10 +111,11 @@ test_that("stage 2 and the CFA see the clean covariates, groups, clusters and we
   }
   expected <- lapply(1:3, results, data = study)
   for (case in cases) {
-    # A factor with the levels 1 and 2 has the slope of those numbers, and another intercept.
+    # A factor's dummy has another intercept than the numbers 1 and 2.
     data <- disguised(case)
     clean <- if (is.factor(data$sex)) results(transform(study, sex = factor(sex)), case)
-    expect_equal(results(data, case, missing_codes = codes), clean %||% expected[[(case - 1) %% 3 + 1]])
+    clean <- clean %||% expected[[(case - 1) %% 3 + 1]]
+    expect_equal(results(data, case, missing_codes = codes), clean)
   }
 })
 

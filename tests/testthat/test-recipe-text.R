@@ -54,7 +54,7 @@ test_that("decimal commas and wrong separators are named as the cause", {
   for (data in read_lines_as_csv(gsub(",", ";", csv_lines))) {
     expect_refusal(read_quietly(data), "text", "separator")
   }
-  one_comma <- capture.output(write.csv2(cbind(clean, mood = sqrt(1:200) + 0.01), row.names = FALSE))
+  one_comma <- capture.output(write.csv2(cbind(clean, mood = 1:200 + 0.5), row.names = FALSE))
   expect_refusal(read_quietly(read.csv(text = gsub('"', "", one_comma))), "text", "read.csv2")
 })
 

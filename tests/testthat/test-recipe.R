@@ -7,9 +7,10 @@ prepared <- function(data, roles, ...) {
 
 test_that("a covariate gives the coefficients that lm() gives the clean column", {
   data <- data.frame(
-    y = clean$q1, flag = clean$q2 > 3, word = c("b", "a"), size = ordered(clean$q3), arm = gl(4, 50),
-    day = as.Date("2020-01-01") + clean$q4, kids = c("0", "1", "2", "2", "3+"),
-    zip = c("01", "01", "02", "10", "02", "10", "10", "10"), asked = addNA(gl(2, 3, 200, c("x", NA)))
+    y = clean$q1, flag = clean$q2 > 3, word = c("b", "a"), size = ordered(clean$q3),
+    arm = gl(4, 50), day = as.Date("2020-01-01") + clean$q4, kids = c("0", "1", "2", "2", "3+"),
+    zip = c("01", "01", "02", "10", "02", "10", "10", "10"),
+    asked = addNA(gl(2, 3, 200, c("x", NA)))
   )
   data$y[3] <- NaN
   contrasts(data$arm) <- contr.sum(4)
@@ -130,7 +131,8 @@ test_that("nothing takes one imputation, or counts the stacked rows as people", 
   expect_refusal(prepare(new_recipe(imputed), imputed, c(q1 = "variable")), "unsupported", "fiml")
   expect_refusal(incomplete_data(imputed, fiml = FALSE), "unsupported", "fiml")
   expect_message(expect_equal(incomplete_data(imputed, fiml = TRUE), clean), "every observed cell")
-  for (stack in list(long, as.matrix(long), setNames(long, sub(".imp", "Imputation_", names(long))))) {
+  spss <- setNames(long, sub(".imp", "Imputation_", names(long)))
+  for (stack in list(long, as.matrix(long), spss)) {
     expect_refusal(check_sample(stack), "data", "several imputations")
   }
   fit <- resem_fit(imputed, 2, seed = 1)
