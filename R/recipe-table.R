@@ -150,7 +150,8 @@ check_size <- function(rows, variables) {
   if (any(size > size_limits)) {
     what <- names(which(size > size_limits))[1] # nolint: object_usage_linter.
     abort_resem("size", c(
-      "{.arg data} has {format_count(size[[what]])} {what}, and the limit is {format_count(size_limits[[what]])}.",
+      "{.arg data} has {format_count(size[[what]])} {what}, and the limit is
+       {format_count(size_limits[[what]])}.",
       i = "Pass fewer variables, or a sample of the rows."
     ))
   }
