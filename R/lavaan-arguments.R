@@ -65,8 +65,8 @@ lavaan_options <- function(arguments, growth = FALSE) {
     stand_in$sample.mean <- if (given("sample.mean")) colMeans(rows[1:2])
   } else {
     stand_in$data <- rows
-    stand_in$group <- if (given("group")) "group"
   }
+  stand_in$group <- if (given("group")) "group"
   # These are set here because sem() of lavaan 0.6-14 would silently overrule the user's.
   automatic <- c(
     "auto.fix.first", "auto.fix.single", "auto.var", "auto.cov.lv.x", "auto.cov.y", "auto.th",
@@ -78,8 +78,15 @@ lavaan_options <- function(arguments, growth = FALSE) {
   stand_in[intersect(c("model.type", "cmd"), names(lavaan::lavOptions()))] <-
     if (growth) "growth" else "sem"
   options <- arguments[!names(arguments) %in% c(sample_arguments, "constraints", "group.label")]
-  refusal <- paste0("lavaan does not accept ", listing(names(options)), " as given.")
-  object <- call_lavaan("lavaan", with_defaults(stand_in, with_defaults(options, defaults)),
-                        class = "argument", problem = refusal)
+  object <- withCallingHandlers(
+    call_lavaan(
+      "lavaan", with_defaults(stand_in, with_defaults(options, defaults)), class = "argument",
+      problem = paste("lavaan does not accept", listing(names(options), Inf), "as given.")
+    ),
+    # What lavaan says of the stand-in's own parameters does not concern the user.
+    warning = function(cause) {
+      if (grepl("automatically\\s+added", conditionMessage(cause))) rlang::cnd_muffle(cause)
+    }
+  )
   lavaan::lavInspect(object, "options")
 }

@@ -24,6 +24,17 @@ to_user_names <- function(names, aliases) {
   replace(swap_names(names, aliases, names(aliases)), products, restored)
 }
 
+# Terms such as "f =~ `my item`" or "my item ~ 1", as `group.partial` takes them.
+to_lavaan_terms <- function(terms, aliases) {
+  terms <- as.character(terms)
+  operators <- regexpr("=~|~~|~|\\|", terms)
+  sides <- lapply(regmatches(terms, operators, invert = TRUE), function(names) {
+    to_lavaan_names(trimws(names, whitespace = "[[:space:]`]"), aliases)
+  })
+  regmatches(terms, operators, invert = TRUE) <- sides
+  gsub("[[:space:]]", "", terms)
+}
+
 swap_names <- function(names, old, new) {
   found <- match(names, old, nomatch = 0)
   replace(names, found > 0, as.character(new)[found])

@@ -45,3 +45,66 @@ lavaan_test <- function(object) {
   test <- tests[[c(scaled, asked, "standard")[1]]]
   if (isTRUE(test$df > 0)) c(chisq = test$stat, df = test$df, p.value = test$pvalue)
 }
+
+lavaan_table <- function(object) {
+  object@ParTable
+}
+
+# The options that the object's call names. lavaan derived the others.
+called_options <- function(object) {
+  setdiff(lavaan_spelling(names(object@call)), NA)
+}
+
+default_option <- function(name) {
+  lavaan::lavOptions()[[name]]
+}
+
+# The columns that `group`, `cluster` and `sampling.weights` named, and the groups' `labels`.
+lavaan_design <- function(object) {
+  data <- object@Data
+  list(
+    group = data@group, cluster = data@cluster, sampling.weights = data@sampling.weights,
+    labels = data@group.label
+  )
+}
+
+has_lavaan_rows <- function(object) {
+  object@Data@data.type == "full"
+}
+
+# The `values` of the `variables` and each row's group as its `membership`, in the order of the
+# user's data. lavaan keeps them by group. The rows that it dropped are missing throughout.
+# Factors count from 1 in their `levels`.
+lavaan_rows <- function(object, variables) {
+  data <- object@Data
+  columns <- data@ov
+  count <- max(sum(unlist(data@norig)), unlist(data@case.idx), columns$nobs)
+  values <- matrix(NA_real_, count, length(variables), dimnames = list(NULL, variables))
+  membership <- rep(NA_integer_, count)
+  for (group in seq_len(data@ngroups)) {
+    rows <- data@case.idx[[group]]
+    values[rows, ] <- data@X[[group]][, match(variables, data@ov.names[[group]])]
+    membership[rows] <- group
+  }
+  levels <- stats::setNames(strsplit(columns$lnam, "|", fixed = TRUE), columns$name)
+  # lavaan keeps the means and variances of whole columns, but `std.ov` uses those of each group.
+  scaled <- match(variables[!variables %in% data@ov.names.x[[1]]], columns$name)
+  scaling <- if (data@std.ov && all(membership %in% 1)) {
+    list(list(center = columns$mean[scaled], scale = sqrt(columns$var[scaled])))
+  }
+  list(
+    values = values, membership = membership, levels = lapply(levels[columns$nlev > 0], trim_text),
+    scaling = scaling
+  )
+}
+
+# Each group's `covariances`, `means` and `sizes`, or NULL for an object without a sample.
+lavaan_moments <- function(object) {
+  sizes <- inspect_lavaan(object, "nobs")
+  if (all(sizes > 0)) {
+    moments <- inspect_lavaan(object, "sampstat", drop.list.single.group = FALSE)
+    given <- "sample.mean" %in% called_options(object)
+    means <- lapply(moments, function(group) if (given || any(group$mean != 0)) group$mean)
+    list(covariances = lapply(moments, `[[`, "cov"), means = means, sizes = sizes, rescale = FALSE)
+  }
+}

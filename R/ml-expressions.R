@@ -106,25 +106,25 @@ read_constraints <- function(table, definitions, count) {
       refuse_model("the nonlinear constraint {.code {text}}")
     }
     parameters <- which(form[seq_len(count)] != 0)
-    own <- list(
+    linear <- list(
       parameters = parameters, coefficients = form[parameters], constant = -form[count + 1],
       equality = table$op[row] == "=="
     )
-    broken <- own$constant > 1e-10 || (own$equality && own$constant < -1e-10)
+    broken <- linear$constant > 1e-10 || (linear$equality && linear$constant < -1e-10)
     if (length(parameters) == 0 && broken) {
       abort_resem("constraint", "The constraint {.code {text}} contradicts the rest of the model.")
     }
-    own
+    linear
   }
   constraints <- lapply(which(table$op %in% c("==", "<", ">")), read)
-  check_consistent(Filter(function(own) own$equality, constraints), count)
-  Filter(function(own) length(own$parameters) > 0, constraints)
+  check_consistent(Filter(function(linear) linear$equality, constraints), count)
+  Filter(function(linear) length(linear$parameters) > 0, constraints)
 }
 
 check_consistent <- function(equalities, count) {
   if (length(equalities) > 1) {
-    forms <- vapply(equalities, function(own) {
-      c(replace(numeric(count), own$parameters, own$coefficients), own$constant)
+    forms <- vapply(equalities, function(linear) {
+      c(replace(numeric(count), linear$parameters, linear$coefficients), linear$constant)
     }, numeric(count + 1))
     if (qr(forms)$rank > qr(forms[seq_len(count), , drop = FALSE])$rank) {
       abort_resem("constraint", "The equalities of the model contradict each other.")

@@ -7,8 +7,9 @@
 #'   [resem_fit()], whose nonzero loadings stay free while the others are penalized. In syntax,
 #'   any column name may stand in backticks.
 #' @param data A data frame or a matrix. `NULL` takes the data of a lavaan object or of a
-#'   [resem_fit()], or `sample.cov` from `...`.
-#' @param ... lavaan's options, when `model` is syntax; see the section on models.
+#'   [resem_fit()], or `sample.cov` from `...`. A 'mice' object needs `missing = "fiml"`, which uses
+#'   its incomplete data.
+#' @param ... lavaan's options, unless `model` is a lavaan object; see the section on models.
 #' @param penalize What to penalize: a character vector of keywords, labels or terms, a vector of
 #'   numbers, or a list of both. The keywords are `"regressions"`, `"loadings"`, `"covariances"`,
 #'   `"variances"` and those of lavaan's `group.equal`. A term is written as in lavaan:
@@ -36,7 +37,8 @@
 #'   a parameter equal, the penalty takes the place of that equality.
 #' @param proper `TRUE` to keep variances from falling below zero and correlations from passing 1,
 #'   or `FALSE` to allow that, as lavaan does.
-#' @param missing_codes Numbers or text that mean a missing answer, as in [resem_fit()].
+#' @param missing_codes Numbers or text that mean a missing answer, as in [resem_fit()]. They apply
+#'   to the grouping column and to new data too, and add to the codes of a [resem_fit()].
 #' @param seed A whole number, or `NULL` to draw one. It fixes the folds and the random starts.
 #' @param control The result of [resem_control()]. `starts` adds random starts at every lambda,
 #'   `max_iterations` is 500 by default, and `tolerance` is `1e-7` (`1e-5` within folds, and `1e-4`
@@ -52,9 +54,16 @@
 #'
 #' Syntax is completed as by [lavaan::sem()], or with `model.type = "growth"` as by
 #' [lavaan::growth()]. `...` takes `std.lv`, `meanstructure`, `fixed.x`, `orthogonal`,
-#' `effect.coding`, `constraints`, `missing`, `std.ov`, and the `int.*`, `auto.*`, `group*` and
-#' `sample.*` options. `estimator`, `se` and `test` are kept for [resem_refit()]: the path's fit
-#' indices are never scaled. For any other option, pass a lavaan object.
+#' `effect.coding`, `constraints`, `missing`, `std.ov`, `mimic`, and the `int.*`, `auto.*`, `group*`
+#' and `sample.*` options, spelled with dots or underscores. They mean what they mean in lavaan: for
+#' example, `std.ov` scales each group apart and leaves fixed covariates in their units.
+#' `estimator`, `se`, `test` and `information` are kept for [resem_refit()]: the path's fit indices
+#' are never scaled. For options such as `bounds` or `start`, pass a lavaan object. Any option whose
+#' model resem does not reproduce is refused by name, from syntax and from an object.
+#'
+#' In two things syntax is read more literally than by lavaan. A `group:` block with the name of a
+#' group goes to that group, whatever the order of the data. And a factor's marker is always its
+#' first item, where lavaan 0.7 would replace a weak one.
 #'
 #' @section The objective:
 #' The fit minimizes `chisq / N` plus the sum, over the penalized parameters, of these terms. `u` is
@@ -144,14 +153,14 @@ resem_ml <- function(model, data = NULL, ..., penalize = "regressions", penalty 
   chosen <- choose_lambda(fit$path, select)
   fit <- c(
     list(
-      lambda = fit$path$lambda[chosen], penalty = penalty, select = select,
+      lambda = fit$path$lambda[chosen], penalty = settings$penalty, select = select,
       converged = fit$path$converged[chosen], n_obs = sum(group_sizes(spec$data)),
       defined = defined_at(fit, chosen), folds = folds, seed = seed
     ),
-    fit, list(call = match.call(), format = format_version)
+    fit, list(call = match.call())
   )
   warn_about_path(fit, chosen, grid$n_lambda)
-  structure(fit, class = "resem_ml")
+  new_result(fit, "resem_ml")
 }
 
 # At lambda 0 alone, a model need have nothing to penalize.
@@ -161,9 +170,7 @@ default_penalize <- function(spec, differences, unpenalized) {
 }
 
 ml_settings <- function(penalty, alpha, gamma, standardize, control) {
-  if (!rlang::is_string(penalty, c("lasso", "ridge", "enet", "alasso", "scad", "mcp"))) {
-    abort_argument("penalty", 'one of "lasso", "ridge", "enet", "alasso", "scad", "mcp"', penalty)
-  }
+  penalty <- check_choice(penalty, c("lasso", "ridge", "enet", "alasso", "scad", "mcp"))
   used <- c(alpha = penalty == "enet", gamma = penalty %in% c("scad", "mcp"))
   unused <- names(which(!used & c(!is.null(alpha), !is.null(gamma))))
   if (length(unused) > 0) {
@@ -182,114 +189,15 @@ ml_settings <- function(penalty, alpha, gamma, standardize, control) {
   )
 }
 
-check_grid <- function(lambda, n_lambda, counted = FALSE) {
+check_grid <- function(lambda, n_lambda, n_lambda_given = FALSE) {
   if (is.null(lambda)) {
     return(list(n_lambda = check_count(n_lambda, 2, 10000)))
   }
-  if (counted) {
+  if (n_lambda_given) {
     abort_resem("argument", "Give {.arg lambda} or {.arg n_lambda}, not both.")
   }
   if (!is.numeric(lambda) || !all(length(lambda) %in% 1:10000, is.finite(lambda) & lambda >= 0)) {
     abort_argument("lambda", "from 1 to 10,000 finite numbers, each zero or more", lambda)
   }
   list(lambda = unique(as.double(lambda)))
-}
-
-# What a binding needs in order to fit the model again. `...` adds to that or replaces parts of it.
-ml_args <- function(fit, ...) {
-  args <- list(
-    model = fit$spec$model, data = fit$spec$data, settings = fit$settings, lambda = fit$path$lambda
-  )
-  given <- list(...)
-  args[names(given)] <- given
-  args
-}
-
-# Returns the `path`, the `estimates` under their terms, `penalized`, and Rust's parameters `theta`
-# with their `units`.
-trace_path <- function(fit, grid, model = fit$spec$model) {
-  args <- ml_args(fit, model = model, lambda = grid[["lambda"]], n_lambda = grid$n_lambda)
-  result <- run_job(ml_path_start, args, fit$control, "Fitting the path")
-  theta <- result$path$theta
-  if (all(is.na(theta))) {
-    abort_resem("estimation", c(
-      "The penalized likelihood has no maximum at any lambda.",
-      i = explain_no_minimum(fit$spec)
-    ))
-  }
-  spec <- fit$spec
-  own <- spec$penalized$index
-  estimates <- theta[spec$free$number, , drop = FALSE]
-  rownames(estimates) <- spec$free$term
-  list(
-    path = path_table(spec, result), estimates = estimates, theta = theta, units = result$units,
-    penalized = new_frame(list(
-      term = spec$penalized$term, weight = result$weights[own], target = spec$penalized$target,
-      scale = result$scales[own]
-    ))
-  )
-}
-
-# Penalized parameters by lambdas: is the parameter away from its target?
-is_kept <- function(spec, theta) {
-  theta[spec$penalized$index, , drop = FALSE] != spec$penalized$target
-}
-
-defined_at <- function(fit, column) {
-  table <- fit$spec$table
-  values <- replace(table$ustart, table$number > 0, fit$estimates[, column])
-  defined_values(fit$spec$definitions, table, values)
-}
-
-# The variances that are zero or less, and whether a correlation is held at its limit.
-describe_boundary <- function(fit, column) {
-  free <- fit$spec$free
-  low <- free$term[free$op == "~~" & free$lhs == free$rhs & fit$estimates[, column] <= 0]
-  low <- setdiff(low, fit$penalized$term)
-  if (length(low) > 0) {
-    state <- if (fit$spec$model$proper) "held at zero" else "negative"
-    paste0("A variance is ", state, ": ", listing(low), ".")
-  } else if (fit$path$boundary[column]) {
-    "Some latent variables or residuals are perfectly correlated, and held at that limit."
-  }
-}
-
-explain_no_minimum <- function(spec) {
-  table <- spec$table
-  if (any(table$op == "=~" & table$number == 0 & is_acting(table)) && !is_wide(spec)) {
-    "A factor can escape the penalty by losing a weak marker item: list a stronger item first, or
-     pass `std.lv = TRUE`. Also check that no variable is a copy or a sum of others."
-  } else {
-    "An outcome can be fitted exactly: it may be a copy or a sum of other variables, or there may be
-     too few rows. Leave such variables out, or penalize more."
-  }
-}
-
-# `planned` is the length of an automatic grid.
-warn_about_path <- function(fit, chosen, planned) {
-  failed <- !fit$path$converged
-  if (any(failed)) {
-    warn_resem("convergence", c(
-      "The fit did not converge at {sum(failed)} of {length(failed)} lambdas.",
-      i = if (!all(failed)) "The choice is among the others; see {.code $path$converged}.",
-      i = if (anyNA(fit$theta)) {
-        paste("Where the path is NA there is no estimate.", explain_no_minimum(fit$spec))
-      } else {
-        "Check that the constraints can all hold, or raise {.arg max_iterations} in
-         {.fn resem_control}."
-      }
-    ))
-  }
-  most <- nrow(fit$penalized) - min(fit$path$zeros, na.rm = TRUE)
-  if (length(failed) < (planned %||% 0) && most < fit$n_obs / 5) {
-    warn_resem("short_path", c(
-      "The path ends with only {most} penalized parameter{?s} kept, so it may miss some.",
-      x = "With so few rows, any smaller penalty lets an outcome be fitted exactly.",
-      i = 'Fix the residual variances, as in `y ~~ 0.5 * y`, and pass `select = "cv"`.'
-    ))
-  }
-  boundary <- describe_boundary(fit, chosen)
-  if (!is.null(boundary)) {
-    warn_resem("boundary", c("{boundary}", i = "The model may not suit the data at this lambda."))
-  }
 }

@@ -30,8 +30,7 @@
 #' @export
 resem_mediators <- function(data, x, mediators, y, covariates = NULL, ..., penalty = "alasso") {
   roles <- rlang::enquos(x = x, mediators = mediators, y = y, covariates = covariates)
-  table <- as_table(data)
-  roles <- Map(role_columns, roles, names(roles), list(table))
+  roles <- Map(role_columns, roles, names(roles), list(data))
   columns <- unlist(roles, use.names = FALSE)
   if (anyDuplicated(columns)) {
     abort_resem("items", "{listing(unique(columns[duplicated(columns)]))} can have only one role.")
@@ -40,19 +39,17 @@ resem_mediators <- function(data, x, mediators, y, covariates = NULL, ..., penal
   if (length(fixed) > 0) {
     abort_resem("argument", "{.fn resem_mediators} takes no {.arg {fixed}}; use {.fn resem_ml}.")
   }
-  aliases <- lavaan_aliases(columns)
-  own <- lapply(roles, function(names) aliases[match(names, columns)])
-  sum_of <- function(...) paste(c(...), collapse = " + ")
-  syntax <- c(
-    paste(sum_of(own$mediators), "~", sum_of(own$x, own$covariates)),
-    paste(own$y, "~", sum_of(own$x, own$mediators, own$covariates))
-  )
+  causes <- c(roles$x, roles$covariates)
+  predictors <- c(roles$x, roles$mediators, roles$covariates)
+  outcomes <- c(rep(roles$mediators, each = length(causes)), rep(roles$y, length(predictors)))
+  paths <- new_parameters(outcomes, "~", c(rep(causes, length(roles$mediators)), predictors))
+  model <- write_syntax(paths, lavaan_aliases(columns))
   pairs <- list(
-    x = rep(roles$x, each = length(roles$mediators)), mediator = rep(roles$mediators, length(own$x))
+    x = rep(roles$x, each = length(roles$mediators)),
+    mediator = rep(roles$mediators, length(roles$x))
   )
   a <- paste0(pairs$mediator, "~", pairs$x)
   b <- paste0(roles$y, "~", pairs$mediator)
-  model <- structure(syntax, aliases = aliases)
   fit <- resem_ml(model, data, ..., penalize = c(a, b), penalty = penalty)
 
   shrunk <- coef.resem_ml(fit)
@@ -72,22 +69,16 @@ resem_mediators <- function(data, x, mediators, y, covariates = NULL, ..., penal
   fit
 }
 
-role_columns <- function(selection, role, table) {
+role_columns <- function(selection, role, data) {
   if (rlang::quo_is_missing(selection)) {
     abort_resem("argument", "{.arg {role}} is missing.")
   }
-  none <- rlang::quo_is_null(selection) || selects_null(table, selection)
-  columns <- if (!none) {
-    tryCatch(select_items(table, selection), resem_error = function(error) {
-      message <- "{.arg {role}} must select columns of {.arg data}."
-      abort_resem("items", message, parent = error$parent)
-    })
-  }
+  columns <- select_columns(data, selection, role)
   if ((length(columns) == 0 && role != "covariates") || (length(columns) > 1 && role == "y")) {
     wanted <- if (role == "y") "one column" else "some columns" # nolint: object_usage_linter.
     abort_resem("items", "{.arg {role}} must select {wanted}, not {length(columns)}.")
   }
-  table$names[columns]
+  columns
 }
 
 # Defines each of `labels` as the product of two terms.
@@ -106,12 +97,13 @@ with_products <- function(spec, labels, first, second) {
 
 #' @export
 tidy.resem_mediators <- function(x, ...) {
-  check_dots_empty(...)
-  x$effects
+  check_tidy_dots(...)
+  upgrade(x)$effects
 }
 
 #' @export
 print.resem_mediators <- function(x, ...) {
+  x <- upgrade(x)
   effects <- x$effects
   cat(describe_ml(x, at_lambda(x, NULL))[-3], sep = "\n")
   cat(

@@ -62,11 +62,11 @@ difference_pairs <- function(spec, differences) {
 penalized_parameters <- function(free, rows, pairs) {
   rows <- rows[!duplicated(free$number[rows])]
   name <- function(rows) paste0(free$lhs[rows], free$op[rows], free$rhs[rows])
-  own <- pairs$difference
+  differing <- pairs$difference
   new_frame(list(
-    term = c(free$term[rows], sprintf("%s.g%d-g1", name(own), free$group[own])),
-    index = c(free$number[rows], max(free$number) + seq_along(own)),
-    row = c(rows, own),
+    term = c(free$term[rows], sprintf("%s.g%d-g1", name(differing), free$group[differing])),
+    index = c(free$number[rows], max(free$number) + seq_along(differing)),
+    row = c(rows, differing),
     reference = c(rep(NA_integer_, length(rows)), pairs$reference)
   ))
 }
@@ -90,26 +90,21 @@ by_penalized <- function(values, spec, default, name) {
   if (!named) {
     return(rep_len(as.double(values), count))
   }
-  out <- rep(default, count)
+  result <- rep(default, count)
   numbers <- spec$free$number
   for (i in seq_along(values)) {
-    own <- spec$penalized$term == names(values)[i]
-    if (!any(own)) {
+    matched <- spec$penalized$term == names(values)[i]
+    if (!any(matched)) {
       rows <- select_parameters(names(values)[i], spec$free, name)
-      own <- numbers[spec$penalized$row] %in% numbers[rows]
+      matched <- numbers[spec$penalized$row] %in% numbers[rows]
     }
-    if (!any(own)) {
+    if (!any(matched)) {
       abort_resem("parameter", "{.arg {name}} names {listing(names(values)[i])}, which is not
                                 penalized.")
     }
-    out[own] <- values[[i]]
+    result[matched] <- values[[i]]
   }
-  out
-}
-
-# The rows that are free, or fixed at a value other than zero.
-is_acting <- function(table) {
-  table$group > 0 & (table$number > 0 | table$ustart != 0)
+  result
 }
 
 model_cells <- function(spec) {
@@ -126,7 +121,10 @@ model_cells <- function(spec) {
   kind[table$op == "~" & from %in% unmeasured] <- 1L
   kind[!is.na(regressor)] <- 4L
   if (any(to %in% spec$covariates) || any(table$op == "~~" & !is.na(regressor))) {
-    refuse_model("covariances with fixed covariates", "Pass {.code fixed.x = FALSE}.")
+    refuse_model(
+      "covariances with fixed covariates, in the syntax or from {.arg auto.cov.x}",
+      "Pass {.code fixed.x = FALSE}."
+    )
   }
   list(
     kind = kind, group = table$group, row = match(to, variables),
@@ -140,7 +138,7 @@ constrained_parameters <- function(spec, count, proper) {
   penalized <- spec$penalized
   differing <- which(!is.na(penalized$reference))
   constraints <- read_constraints(spec$table, spec$definitions, count)
-  single <- vapply(constraints, function(own) length(own$parameters) == 1, TRUE)
+  single <- vapply(constraints, function(form) length(form$parameters) == 1, TRUE)
   equality <- vapply(constraints, `[[`, TRUE, "equality")
   slack <- which(!single & !equality)
   slacks <- count + length(differing) + seq_along(slack)
@@ -148,11 +146,12 @@ constrained_parameters <- function(spec, count, proper) {
 
   parameters <- table_bounds(spec$table, size, proper)
   parameters$lower[slacks] <- 0
-  for (own in constraints[single]) {
-    j <- own$parameters
-    limit <- own$constant / own$coefficients
-    if (own$equality || own$coefficients > 0) parameters$lower[j] <- max(parameters$lower[j], limit)
-    if (own$equality || own$coefficients < 0) parameters$upper[j] <- min(parameters$upper[j], limit)
+  for (form in constraints[single]) {
+    j <- form$parameters
+    limit <- form$constant / form$coefficients
+    from_below <- form$coefficients > 0
+    if (form$equality || from_below) parameters$lower[j] <- max(parameters$lower[j], limit)
+    if (form$equality || !from_below) parameters$upper[j] <- min(parameters$upper[j], limit)
   }
   empty <- spec$free$term[match(which(parameters$lower > parameters$upper), spec$free$number)]
   if (length(empty) > 0) {
@@ -161,10 +160,10 @@ constrained_parameters <- function(spec, count, proper) {
   parameters$weight <- replace(numeric(size), penalized$index, penalized$weight)
   parameters$target <- replace(numeric(size), penalized$index, penalized$target)
 
-  with_slack <- function(own, j) {
-    own$parameters <- c(own$parameters, j)
-    own$coefficients <- c(own$coefficients, -1)
-    own
+  with_slack <- function(form, j) {
+    form$parameters <- c(form$parameters, j)
+    form$coefficients <- c(form$coefficients, -1)
+    form
   }
   difference <- function(i) {
     ends <- spec$free$number[c(penalized$reference[i], penalized$row[i])]
@@ -183,7 +182,7 @@ table_bounds <- function(table, size, proper) {
     replace(rep(default, size), table$number[order], values[order])
   }
   lower <- table$lower %||% rep(-Inf, length(table$number))
-  variance <- proper & table$op == "~~" & table$lhs == table$rhs
+  variance <- proper & is_variance(table)
   lower[variance] <- pmax(lower[variance], 0, na.rm = TRUE)
   list(
     lower = last_of(lower, -Inf, order(lower)),

@@ -42,14 +42,12 @@ number_table <- function(table, released = integer()) {
 # The rows of the table that are free, under the users' names.
 free_parameters <- function(spec) {
   table <- lapply(spec$table, `[`, spec$table$number > 0)
-  lhs <- user_names(spec, table$lhs)
-  rhs <- user_names(spec, table$rhs)
-  term <- paste0(lhs, table$op, rhs, group_suffix(table$group))
-  new_frame(list(
-    number = table$number, term = ifelse(nzchar(table$label), table$label, term),
-    lhs = lhs, op = table$op, rhs = rhs, group = table$group, label = table$label,
+  parameters <- new_parameters(
+    to_user_names(table$lhs, spec$aliases), table$op, to_user_names(table$rhs, spec$aliases),
+    table$group, table$label,
     keyword = row_keywords(table, spec$latent)
-  ))
+  )
+  new_frame(c(list(number = table$number), parameters))
 }
 
 # lavaan's own words for the kinds of parameter, as in `group.equal`.
@@ -112,8 +110,8 @@ is_keyword <- function(text) {
 named_rows <- function(selection, free) {
   rows <- vector("list", length(selection))
   keyword <- is_keyword(selection) & !selection %in% free$label
-  rows[keyword] <- lapply(keyword_groups[selection[keyword]], function(own) {
-    which(free$keyword %in% own)
+  rows[keyword] <- lapply(keyword_groups[selection[keyword]], function(kinds) {
+    which(free$keyword %in% kinds)
   })
   if (all(keyword)) {
     return(rows)
@@ -130,8 +128,8 @@ named_rows <- function(selection, free) {
   sums <- lapply(asked, function(text) if (text %in% spellings) text else split_sum(text))
   known <- setdiff(unlist(sums), "")
   found <- split(rep(seq_along(plain), 4), factor(spellings, known))
-  parts <- lapply(sums, function(own) found[match(own, known)])
-  parts <- lapply(parts, function(own) if (all(lengths(own) > 0)) unlist(own, use.names = FALSE))
+  parts <- lapply(sums, function(terms) found[match(terms, known)])
+  parts <- lapply(parts, function(sum) if (all(lengths(sum) > 0)) unlist(sum, use.names = FALSE))
   rows[!keyword] <- parts[match(squeeze(selection[!keyword]), asked)]
   rows
 }

@@ -9,8 +9,11 @@
 #' of the model; lavaan still needs more rows than the variables that remain.
 #'
 #' @param fit The result of [resem_ml()] or [resem_mediators()], or of [resem_stability()] on those.
-#' @param data A data frame or a matrix of new rows, or `NULL` for the data of the fit.
-#' @param ... Options for [lavaan::lavaan()], such as `se = "robust"`. They replace the model's own.
+#' @param data A data frame or a matrix of new rows, or `NULL` for the data of the fit. A refit by
+#'   FIML also takes a 'mice' object, and uses its incomplete data.
+#' @param ... Options for [lavaan::lavaan()], such as `estimator`, `se`, `missing`, `fixed.x` or
+#'   `meanstructure`. They replace the model's own. `cluster` and `sampling.weights` name columns of
+#'   `data`. Options that would make another model, such as `group.equal`, are refused.
 #' @param lambda A number, or `NULL` for the chosen lambda.
 #' @return A fitted lavaan object. Where column names had to be changed for lavaan, its attribute
 #'   `aliases` gives the new names under the old.
@@ -20,137 +23,110 @@
 #' @export
 resem_refit <- function(fit, data = NULL, ..., lambda = NULL) {
   stable <- NULL
-  if (inherits(fit, "resem_stability") && !is.null(fit[["fit"]])) {
-    stable <- fit$table$selected
+  if (inherits(fit, "resem_stability") && inherits(fit[["fit"]], "resem_ml")) {
+    stable <- upgrade(fit)$table$selected
     fit <- fit[["fit"]]
   }
-  fit <- at_one_lambda(check_class(fit, "resem_ml", "resem_ml"), lambda)
+  fit <- at_one_lambda(check_result(fit, "resem_ml", "resem_ml"), lambda)
   spec <- fit$spec
+  given <- Filter(Negate(is.null), lavaan_arguments(list(...)))
+  options <- refit_options(spec, given)
+  spec <- refit_sample(spec, data, options)
+
   kept <- stable %||% is_kept(spec, fit$theta)[, 1]
-  options <- spec$options[names(spec$options) != "std.ov"]
-  given <- list(...)
-  options <- c(options[!names(options) %in% names(given)], given)
-  if (!is.null(data)) {
-    spec$options$missing <- missing_method(options$missing)
-    spec$data <- ml_rows(spec, data)
-    spec <- check_ml_data(spec)
-  }
-  table <- reduced_table(spec, kept, fit$estimates[, 1])
-  args <- c(list(model = table, meanstructure = spec$means), lavaan_data_args(spec))
-  refit <- call_lavaan("lavaan", c(args[!names(args) %in% names(options)], options))
-  if (length(spec$aliases) > 0) {
-    attr(refit, "aliases") <- spec$aliases
-  }
-  refit
+  table <- reduced_table(spec, kept, fit$estimates[, 1], options)
+  arguments <- with_defaults(sample_for_lavaan(spec, data, options), options)
+  mark_aliases(call_lavaan("lavaan", c(list(model = table), arguments)), spec$aliases)
 }
 
-lavaan_data_args <- function(spec) {
-  groups <- spec$data$groups
-  names <- spec_variables(spec)
-  if (is.null(spec$data$values)) {
-    names(groups) <- spec$group_labels
-    moments <- function(read) if (spec$groups > 1) lapply(groups, read) else read(groups[[1]])
-    return(list(
-      sample.cov = moments(function(own) structure(own$covariance, dimnames = list(names, names))),
-      sample.mean = if (spec$means) moments(function(own) stats::setNames(own$means, names)),
-      sample.nobs = group_sizes(spec$data), sample.cov.rescale = FALSE
+# The model's options, with those that are `given` in their place.
+refit_options <- function(spec, given) {
+  options <- c(spec$options, meanstructure = spec$means)
+  if (length(given) == 0) {
+    return(options)
+  }
+  # The table is the model, so lavaan would ignore these or fail on them.
+  built_in <- c(
+    setdiff(table_options, c("fixed.x", "meanstructure")), "model", "group", "group.label",
+    "ordered", "aux", "conditional.x", "correlation", "group.w.free"
+  )
+  changed <- !mapply(identical, given, lapply(options[names(given)], `%||%`, FALSE))
+  refuse_options(
+    intersect(names(given)[changed], c(built_in, if (spec$means) "meanstructure")),
+    "A refit keeps the selected model. Give such options to {.fn resem_ml}."
+  )
+  # Each of these brings its own standard errors and test.
+  if (any(c("estimator", "cluster") %in% names(given))) {
+    options[c("se", "test", "information", "observed.information")] <- NULL
+  }
+  # A model without means has them once an option needs them.
+  options$meanstructure <- if (spec$means) TRUE
+  options <- with_defaults(given, options)
+  settled <- lavaan_options(options)
+  options[c("fixed.x", "missing")] <- settled[c("fixed.x", "missing")]
+  options$meanstructure <- settled$meanstructure || !is.null(given[["cluster"]])
+  options
+}
+
+# `spec` with the sample of the refit, and with the rows that count under its `options`.
+refit_sample <- function(spec, data, options) {
+  if (!is.null(options[["sample.cov"]])) {
+    if (!is.null(data)) {
+      abort_resem("data", "Give {.arg data} or {.arg sample.cov}, not both.")
+    }
+    return(with_moments(spec, given_moments(options)))
+  }
+  if (is.null(data)) {
+    check_kept_sample(spec, options)
+  } else {
+    rows <- read_rows_as_fitted(spec, likelihood_sample(data, options$missing))
+  }
+  # Which rows count is all that is asked of this copy.
+  counting <- spec
+  counting$options$missing <- if (options$missing == "listwise") "listwise" else "ml"
+  if (!options$fixed.x || options$missing == "ml.x") {
+    counting$covariates <- character()
+  }
+  if (!is.null(data)) {
+    spec$data <- with_sample(counting, rows)$data
+  } else if (!is.null(spec$data$values)) {
+    spec$data <- counted_rows(counting, spec$data)
+  }
+  spec
+}
+
+# A fit keeps only the model's variables, as it saw them.
+check_kept_sample <- function(spec, options) {
+  changed <- function(name) options[[name]] != spec$options[[name]]
+  lacking <- is.null(spec$data$values) || isTRUE(spec$data$lost)
+  needy <- c(
+    intersect(c("cluster", "sampling.weights"), names(options)),
+    if (lacking && changed("missing")) "missing",
+    if (lacking && options$missing != "listwise" && changed("fixed.x")) "fixed.x",
+    if (isTRUE(spec$options$std.ov) && changed("std.ov")) "std.ov"
+  )
+  if (length(needy) > 0) {
+    abort_resem("data", c(
+      "{.arg {needy}} need{?s/} more of the data than {.arg fit} has kept.",
+      i = "Pass the rows as {.arg data}."
     ))
   }
-  group <- row_groups(spec$data)
-  frame <- matrix_frame(spec$data$values[!is.na(group), , drop = FALSE])
-  if (spec$groups == 1) {
-    return(list(data = frame))
+}
+
+# lavaan's arguments for the sample. `data` has the columns for clusters and weights.
+sample_for_lavaan <- function(spec, data, options) {
+  if (is.null(spec$data$values)) {
+    return(moments_for_lavaan(spec))
   }
-  frame[[spec$grouping]] <- spec$group_labels[group[!is.na(group)]]
-  list(data = frame, group = spec$grouping, group.label = spec$group_labels)
-}
-
-# lavaan's table for the model that keeps only the `kept` penalized parameters. `start` has a value
-# for each free row.
-reduced_table <- function(spec, kept, start) {
-  table <- spec$table
-  free <- which(table$number > 0)
-  variance <- table$op == "~~" & table$lhs == table$rhs
-  # lavaan's search does poorly from a variance of zero.
-  table$ustart[free] <- replace(start, variance[free] & start <= 0, NA)
-  removed <- spec$penalized[!kept, ]
-  place <- match(table$number, removed$index)
-  table$ustart[!is.na(place)] <- removed$target[place[!is.na(place)]]
-  table$number[!is.na(place)] <- 0
-  idle <- idle_rows(table, spec$latent)
-  table$ustart[idle] <- as.double(variance[idle])
-  table$number[idle] <- 0
-
-  # Shared labels, and the differences that were removed, become equalities between rows.
-  first <- match(table$number, table$number)
-  later <- which(table$number > 0 & first != seq_along(first))
-  removed <- removed[!is.na(removed$reference), ]
-  offsets <- ifelse(removed$target == 0, "", sprintf("%+.17g", -removed$target))
-  table <- add_rows(table, list(
-    lhs = table$plabel[c(first[later], free[removed$reference])], op = "==", user = 2L,
-    rhs = c(table$plabel[later], paste0(table$plabel[free[removed$row]], offsets))
-  ))
-  table <- without_fixed_labels(table)
-  if (is_wide(spec)) {
-    # lavaan cannot take so many covariates, so those that predict nothing go.
-    unused <- setdiff(spec$covariates, table$rhs[is_acting(table) & table$op == "~"])
-    spec$covariates <- setdiff(spec$covariates, unused)
-    table <- lapply(table, `[`, table$op != "~" | !table$rhs %in% unused)
+  frame <- spec_frame(spec)
+  arguments <- if (spec$groups > 1) list(group = spec$grouping, group.label = spec$group_labels)
+  for (name in intersect(c("cluster", "sampling.weights"), names(options))) {
+    # The column may also be a variable of the model, which is read in another way.
+    column <- utils::tail(make.unique(c(names(frame), options[[name]])), 1)
+    role <- design_roles(options[name])
+    frame[column] <- prepare(spec$recipe, observed_data(data), role)$frame
+    arguments[[name]] <- column
   }
-  table <- add_rows(table, covariate_rows(spec))
-  table <- lapply(table, `[`, order(table$group == 0, table$group))
-  fixed <- table$number == 0
-  table$free <- cumsum(!fixed) * !fixed
-  for (bound in intersect(c("lower", "upper"), names(table))) {
-    table[[bound]][fixed] <- table$ustart[fixed]
-  }
-  table$number <- NULL
-  new_frame(c(list(id = seq_along(fixed), block = table$group), table))
-}
-
-# lavaan takes no fixed parameter in an expression, so its value is written in. A constraint that is
-# left without a parameter goes.
-without_fixed_labels <- function(table) {
-  fixed <- which(table$group > 0 & table$number == 0)
-  values <- as.list(rep(table$ustart[fixed], 2))
-  names(values) <- c(table$label[fixed], table$plabel[fixed])
-  values <- values[!names(values) %in% c("", table$label[table$number > 0])]
-  rows <- which(table$group == 0)
-  sides <- lapply(c(table$lhs[rows], table$rhs[rows]), function(text) {
-    write_out(str2lang(text), values)
-  })
-  text <- vapply(sides, deparse1, "", control = "digits17")
-  table$lhs[rows] <- text[seq_along(rows)]
-  table$rhs[rows] <- text[-seq_along(rows)]
-  constant <- matrix(lengths(lapply(sides, all.vars)) == 0, ncol = 2)
-  lapply(table, `[`, !seq_along(table$op) %in% rows[constant[, 1] & constant[, 2]])
-}
-
-# The free rows of factors that have lost every path to another variable. Nothing identifies them.
-idle_rows <- function(table, latent) {
-  origin <- paste(ifelse(table$op == "=~", table$lhs, table$rhs), table$group)
-  acting <- origin[is_acting(table) & table$op %in% c("=~", "~")]
-  is_idle <- function(name) name %in% latent & !paste(name, table$group) %in% acting
-  which(table$number > 0 & (is_idle(table$lhs) | is_idle(table$rhs)))
-}
-
-# The rows for the fixed covariates' own moments, which lavaan fills from the data.
-covariate_rows <- function(spec) {
-  names <- spec$covariates
-  pairs <- which(lower.tri(diag(length(names)), diag = TRUE), arr.ind = TRUE)
-  means <- if (spec$means) names
-  lhs <- c(names[pairs[, 2]], means)
-  list(
-    lhs = rep(lhs, spec$groups), op = rep(c("~~", "~1"), c(nrow(pairs), length(means))),
-    rhs = c(names[pairs[, 1]], character(length(means))),
-    group = rep(seq_len(spec$groups), each = length(lhs)), exo = 1L, ustart = NA
-  )
-}
-
-# `rows` are recycled to the length of their `lhs`, and the columns that they lack are left blank.
-add_rows <- function(table, rows) {
-  extend <- function(column, name) {
-    c(column, rep_len(rows[[name]] %||% vector(typeof(column), 1), length(rows$lhs)))
-  }
-  Map(extend, table, names(table))
+  rows <- sort(unlist(spec$data$groups, use.names = FALSE))
+  c(list(data = new_frame(lapply(frame, `[`, rows))), arguments)
 }

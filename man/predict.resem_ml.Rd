@@ -7,13 +7,14 @@
 \usage{
 \method{predict}{resem_ml}(object, newdata = NULL, type = NULL, lambda = NULL, ...)
 
-\method{augment}{resem_ml}(x, newdata = NULL, lambda = NULL, ...)
+\method{augment}{resem_ml}(x, newdata = NULL, lambda = NULL, ..., data = NULL)
 }
 \arguments{
 \item{object, x}{The result of \code{\link[=resem_ml]{resem_ml()}}.}
 
-\item{newdata}{A data frame or a matrix. \code{NULL} takes the rows of the fit: all that were passed
-as \code{data}, or those that a lavaan object kept.}
+\item{newdata, data}{A data frame or a matrix. \code{NULL} takes all the rows that were passed to
+\code{\link[=resem_ml]{resem_ml()}} or to lavaan, in their order; a row that lavaan dropped gets \code{NA}. A fit by FIML
+also takes a 'mice' object, and uses its incomplete data.}
 
 \item{type}{\code{"scores"} for the latent variables given the observed ones (regression scores), or
 \code{"outcomes"} for the observed variables that the model explains, given those that it does not.
@@ -30,7 +31,9 @@ observed outcome of a regression.
 }
 \description{
 Both are conditional means under the penalized estimates, from whichever values a row has. A row
-that lacks a fixed covariate or its group gets \code{NA}.
+that lacks a fixed covariate or its group gets \code{NA}. New rows are read as the fit's own were,
+with its missing codes and, under \code{std.ov}, its means and standard deviations. A fit to
+covariances can only predict if it was given \code{sample.mean}.
 }
 \examples{
 fit <- resem_ml("mpg ~ cyl + disp + hp + drat + wt + qsec", mtcars[1:25, ])

@@ -33,9 +33,10 @@ resem_ml(
 any column name may stand in backticks.}
 
 \item{data}{A data frame or a matrix. \code{NULL} takes the data of a lavaan object or of a
-\code{\link[=resem_fit]{resem_fit()}}, or \code{sample.cov} from \code{...}.}
+\code{\link[=resem_fit]{resem_fit()}}, or \code{sample.cov} from \code{...}. A 'mice' object needs \code{missing = "fiml"}, which uses
+its incomplete data.}
 
-\item{...}{lavaan's options, when \code{model} is syntax; see the section on models.}
+\item{...}{lavaan's options, unless \code{model} is a lavaan object; see the section on models.}
 
 \item{penalize}{What to penalize: a character vector of keywords, labels or terms, a vector of
 numbers, or a list of both. The keywords are \code{"regressions"}, \code{"loadings"}, \code{"covariances"},
@@ -77,7 +78,8 @@ a parameter equal, the penalty takes the place of that equality.}
 \item{proper}{\code{TRUE} to keep variances from falling below zero and correlations from passing 1,
 or \code{FALSE} to allow that, as lavaan does.}
 
-\item{missing_codes}{Numbers or text that mean a missing answer, as in \code{\link[=resem_fit]{resem_fit()}}.}
+\item{missing_codes}{Numbers or text that mean a missing answer, as in \code{\link[=resem_fit]{resem_fit()}}. They apply
+to the grouping column and to new data too, and add to the codes of a \code{\link[=resem_fit]{resem_fit()}}.}
 
 \item{seed}{A whole number, or \code{NULL} to draw one. It fixes the folds and the random starts.}
 
@@ -113,9 +115,16 @@ with more than 2000 variables.
 
 Syntax is completed as by \code{\link[lavaan:sem]{lavaan::sem()}}, or with \code{model.type = "growth"} as by
 \code{\link[lavaan:growth]{lavaan::growth()}}. \code{...} takes \code{std.lv}, \code{meanstructure}, \code{fixed.x}, \code{orthogonal},
-\code{effect.coding}, \code{constraints}, \code{missing}, \code{std.ov}, and the \verb{int.*}, \verb{auto.*}, \verb{group*} and
-\verb{sample.*} options. \code{estimator}, \code{se} and \code{test} are kept for \code{\link[=resem_refit]{resem_refit()}}: the path's fit
-indices are never scaled. For any other option, pass a lavaan object.
+\code{effect.coding}, \code{constraints}, \code{missing}, \code{std.ov}, \code{mimic}, and the \verb{int.*}, \verb{auto.*}, \verb{group*}
+and \verb{sample.*} options, spelled with dots or underscores. They mean what they mean in lavaan: for
+example, \code{std.ov} scales each group apart and leaves fixed covariates in their units.
+\code{estimator}, \code{se}, \code{test} and \code{information} are kept for \code{\link[=resem_refit]{resem_refit()}}: the path's fit indices
+are never scaled. For options such as \code{bounds} or \code{start}, pass a lavaan object. Any option whose
+model resem does not reproduce is refused by name, from syntax and from an object.
+
+In two things syntax is read more literally than by lavaan. A \verb{group:} block with the name of a
+group goes to that group, whatever the order of the data. And a factor's marker is always its
+first item, where lavaan 0.7 would replace a weak one.
 }
 
 \section{The objective}{

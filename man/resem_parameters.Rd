@@ -12,11 +12,13 @@ resem_parameters(model, data = NULL, ..., missing_codes = NULL)
 any column name may stand in backticks.}
 
 \item{data}{A data frame or a matrix. \code{NULL} takes the data of a lavaan object or of a
-\code{\link[=resem_fit]{resem_fit()}}, or \code{sample.cov} from \code{...}.}
+\code{\link[=resem_fit]{resem_fit()}}, or \code{sample.cov} from \code{...}. A 'mice' object needs \code{missing = "fiml"}, which uses
+its incomplete data.}
 
-\item{...}{lavaan's options, when \code{model} is syntax; see the section on models.}
+\item{...}{lavaan's options, unless \code{model} is a lavaan object; see the section on models.}
 
-\item{missing_codes}{Numbers or text that mean a missing answer, as in \code{\link[=resem_fit]{resem_fit()}}.}
+\item{missing_codes}{Numbers or text that mean a missing answer, as in \code{\link[=resem_fit]{resem_fit()}}. They apply
+to the grouping column and to new data too, and add to the codes of a \code{\link[=resem_fit]{resem_fit()}}.}
 }
 \value{
 A data frame with a row per free parameter, in the order of \code{coef()}: its \code{number}, its

@@ -9,9 +9,12 @@ resem_refit(fit, data = NULL, ..., lambda = NULL)
 \arguments{
 \item{fit}{The result of \code{\link[=resem_ml]{resem_ml()}} or \code{\link[=resem_mediators]{resem_mediators()}}, or of \code{\link[=resem_stability]{resem_stability()}} on those.}
 
-\item{data}{A data frame or a matrix of new rows, or \code{NULL} for the data of the fit.}
+\item{data}{A data frame or a matrix of new rows, or \code{NULL} for the data of the fit. A refit by
+FIML also takes a 'mice' object, and uses its incomplete data.}
 
-\item{...}{Options for \code{\link[lavaan:lavaan]{lavaan::lavaan()}}, such as \code{se = "robust"}. They replace the model's own.}
+\item{...}{Options for \code{\link[lavaan:lavaan]{lavaan::lavaan()}}, such as \code{estimator}, \code{se}, \code{missing}, \code{fixed.x} or
+\code{meanstructure}. They replace the model's own. \code{cluster} and \code{sampling.weights} name columns of
+\code{data}. Options that would make another model, such as \code{group.equal}, are refused.}
 
 \item{lambda}{A number, or \code{NULL} for the chosen lambda.}
 }

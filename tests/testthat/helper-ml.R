@@ -9,6 +9,8 @@ holzinger_with_gaps <- function(columns = paste0("x", 1:6), share = 0.15) {
   data
 }
 
+without_notes <- function(expr) suppressMessages(suppressWarnings(expr))
+
 three_factors <- "visual =~ x1 + x2 + x3; textual =~ x4 + x5 + x6; speed =~ x7 + x8 + x9"
 cross_loaded <- "visual =~ x1 + x2 + x3 + x7 + x9; textual =~ x4 + x5 + x6 + x1 + x3
                  speed =~ x7 + x8 + x9"
@@ -129,8 +131,8 @@ pattern_moments <- function(data) {
   patterns <- split(seq_len(nrow(data)), apply(is.na(data), 1, paste, collapse = ""))
   lapply(patterns, function(rows) {
     seen <- !is.na(data[rows[1], ])
-    own <- stats::cov.wt(data[rows, seen, drop = FALSE], method = "ML")
-    list(seen = seen, size = length(rows), mean = own$center, cov = own$cov)
+    moments <- stats::cov.wt(data[rows, seen, drop = FALSE], method = "ML")
+    list(seen = seen, size = length(rows), mean = moments$center, cov = moments$cov)
   })
 }
 
@@ -162,9 +164,9 @@ steepest_descent <- function(fit, object, lambda, step = 1e-6) {
   value <- objective(theta)
   variance <- parameters$keyword %in% c("residuals", "lv.variances")
   falls <- lapply(unique(parameters$number), function(number) {
-    own <- parameters$number == number
-    moves <- if (any(variance[own] & theta[own] == 0)) step else c(-step, step)
-    vapply(moves, function(move) (value - objective(theta + move * own)) / step, 0)
+    rows <- parameters$number == number
+    moves <- if (any(variance[rows] & theta[rows] == 0)) step else c(-step, step)
+    vapply(moves, function(move) (value - objective(theta + move * rows)) / step, 0)
   })
   max(unlist(falls))
 }

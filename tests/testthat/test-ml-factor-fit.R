@@ -18,3 +18,18 @@ test_that("its missing values, covariance matrix and orthogonality carry over", 
   expect_equal(coef(fit(stats::cov(items), 3, n_obs = 301)), coef(raw), tolerance = 1e-5)
   expect_false("lv.covariances" %in% tidy(raw)$type)
 })
+
+test_that("its items are read as the fit read them, with any further codes", {
+  ratings <- as.data.frame(lapply(holzinger()[7:15], function(x) findInterval(x, 2:6)))
+  clean <- replace(ratings, "x1", list(replace(ratings$x1, 1:5, NA)))
+  coded <- replace(clean, is.na(clean), -99)
+  fit <- function(factors, ...) suppressMessages(resem_ml(factors, ..., lambda = 0.1))
+  factors <- resem_fit(ratings, 3, seed = 1)
+  expected <- fit(factors, clean)
+  expect_identical(coef(fit(factors, coded, missing_codes = -99)), coef(expected))
+  expect_error(fit(factors, coded), class = "resem_error")
+
+  coded$x2 <- ordered(letters[coded$x2 + 1], letters[1:6])
+  knowing <- fit(suppressMessages(resem_fit(coded, 3, missing_codes = -99, seed = 1)))
+  expect_identical(predict(knowing, coded), predict(knowing))
+})

@@ -10,7 +10,7 @@ found <- resem_mediators(simulated_mediation, x, m1:m8, "well being", covariates
 
 test_that("the true mediators are found, with least-squares effects", {
   expect_identical(found$selected, c("m1", "m2"))
-  effects <- tidy(found)
+  effects <- tidy(found, conf.int = FALSE)
   kept <- effects$mediator[effects$b != 0]
   columns <- c("well being", "x", "age", kept)
   outcome <- stats::coef(stats::lm(`well being` ~ ., simulated_mediation[columns]))

@@ -44,3 +44,37 @@ test_that("a lavaan object takes other data, and its own compact equalities", {
   }
   expect_equal(path(TRUE), path(FALSE))
 })
+
+test_that("an object's rows keep the user's order, in scores and in folds", {
+  data <- holzinger_with_gaps("x4", 0.05)
+  folds <- rep(1:3, length.out = 301)
+  fit <- function(...) suppressMessages(resem_ml(..., select = "cv", folds = folds, lambda = 0.02))
+  from_object <- fit(lavaan::sem(mimic, data, group = "sex"))
+  from_syntax <- fit(mimic, data, group = "sex")
+  expect_equal(from_object$path$cv, from_syntax$path$cv, tolerance = 1e-5)
+  expect_equal(predict(from_object), predict(from_syntax, data), tolerance = 1e-5)
+  expect_identical(augment(from_object)$x1, replace(data$x1, is.na(data$x4), NA))
+})
+
+test_that("a block of syntax goes to the group that it names", {
+  data <- holzinger()
+  model <- "group: `Grant-White`\n x4 ~ x3 + 0*x5\n group: Pasteur\n x4 ~ 0*x3 + x5"
+  slope <- function(formula, school) coef(stats::lm(formula, data[data$school == school, ]))[[2]]
+  fit <- resem_ml(model, data, group = "school", lambda = 0)
+  expected <- c(slope(x4 ~ x3, "Grant-White"), slope(x4 ~ x5, "Pasteur"))
+  expect_equal(unname(coef(fit)[c("x4~x3", "x4~x5.g2")]), expected, tolerance = 1e-6)
+
+  refused <- function(x) expect_error(x, "group: Pasteur", class = "resem_error_unsupported")
+  model <- sub("`Grant-White`", "GrantWhite", model)
+  refused(resem_ml(model, data, group = "school"))
+  refused(resem_ml(lavaan::sem(model, data, group = "school")))
+  expect_error(resem_ml(model, data), "groups", class = "resem_error_syntax")
+  expect_error(
+    resem_ml("group: 1\n x4 ~ x3\n group: 2\n x4 ~ x5", data, group = "sex"), "covariates",
+    class = "resem_error_unsupported"
+  )
+})
+
+test_that("a name with a space gets the advice to use backticks", {
+  expect_error(resem_ml("x1 ~ my age + x2", holzinger()), "backticks", class = "resem_error_model")
+})

@@ -64,3 +64,60 @@ test_that("a selection from more covariates than rows can be refitted", {
   slopes <- utils::head(lavaan::coef(resem_refit(fit)), -1)
   expect_equal(unname(slopes), unname(stats::coef(ordinary)[-1]), tolerance = 1e-5)
 })
+
+test_that("a refit under new options is lavaan's fit under them, from syntax and from an object", {
+  model <- "f =~ x1 + x2 + x3; f ~ x4 + x5 + x9"
+  data <- cbind(holzinger_with_gaps(c("x1", "x4"), 0.05), weight = holzinger()$x7)
+  summarise <- function(object) {
+    table <- lavaan::parTable(object)
+    table <- table[table$free > 0, ]
+    table <- table[order(table$group, table$lhs, table$op, table$rhs), ]
+    list(table$est, table$se, lavaan_test(object), lavaan::lavInspect(object, "ntotal"))
+  }
+  # The options of the fit, and then those of the refit.
+  cases <- list(
+    list(NULL, list(estimator = "MLR")), list(list(estimator = "MLR"), NULL),
+    list(list(estimator = "MLR"), list(estimator = "ML")),
+    list(list(fixed.x = TRUE), list(estimator = "GLS")),
+    list(NULL, list(fixed_x = FALSE)), list(list(fixed.x = FALSE), list(fixed.x = TRUE)),
+    list(NULL, list(meanstructure = TRUE)), list(NULL, list(missing = "fiml")),
+    list(NULL, list(missing = "ml.x")), list(list(missing = "ml"), list(fixed.x = FALSE)),
+    list(list(group = "sex", group.equal = "loadings"), list(missing = "ml", fixed.x = FALSE)),
+    list(NULL, list(cluster = "agemo")), list(NULL, list(sampling_weights = "weight")),
+    list(list(std.ov = TRUE), NULL), list(list(std.ov = TRUE), list(std.ov = FALSE))
+  )
+  for (case in cases) without_notes({
+    sem <- function(...) call_lavaan("sem", c(list(model = model, data = data), ...))
+    expected <- summarise(sem(with_defaults(lavaan_arguments(as.list(case[[2]])), case[[1]])))
+    fits <- list(
+      do.call(resem_ml, c(list(model, data, lambda = 0), case[[1]])),
+      resem_ml(sem(case[[1]]), lambda = 0)
+    )
+    for (fit in fits) {
+      refit <- do.call(resem_refit, c(list(fit, data), case[[2]]))
+      expect_equal(summarise(refit), expected, tolerance = 1e-3, label = deparse1(case))
+      # The rows that the fit kept give the same, unless they are not enough.
+      refit <- tryCatch(do.call(resem_refit, c(list(fit), case[[2]])), resem_error_data = identity)
+      if (isS4(refit)) {
+        expect_equal(summarise(refit), expected, tolerance = 1e-3, label = deparse1(case))
+      } else {
+        expect_match(conditionMessage(refit), "Pass the rows")
+      }
+    }
+  })
+})
+
+test_that("a refit takes other moments, and refuses another model", {
+  fit <- resem_ml("x1 ~ x2 + x3", holzinger(), lambda = 0)
+  moments <- list(sample.cov = stats::cov(holzinger()[1:99, 7:9]), sample.nobs = 99)
+  expected <- call_lavaan("sem", c(model = "x1 ~ x2 + x3", moments))
+  expect_equal(
+    lavaan::coef(do.call(resem_refit, c(list(fit), moments))), lavaan::coef(expected),
+    tolerance = 1e-5
+  )
+  for (other in list(list(std.lv = TRUE), list(group = "sex"), list(estim = "MLR"))) {
+    expect_error(
+      do.call(resem_refit, c(list(fit), other)), names(other), class = "resem_error_argument"
+    )
+  }
+})

@@ -1,0 +1,11 @@
+# Penalized models that were saved in an earlier layout.
+
+# Format 1 kept the `codes` and the factors' `levels` in place of a recipe.
+#' @export
+upgrade_fields.resem_ml <- function(x) { # nolint: object_name_linter. The generic is elsewhere.
+  spec <- x$spec
+  spec$recipe <- dataless_recipe(spec, NULL, spec$levels, spec[names(spec) == "codes"])
+  spec[c("codes", "levels")] <- NULL
+  x$spec <- spec
+  x
+}
