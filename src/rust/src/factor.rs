@@ -1,13 +1,15 @@
 //! The factor engine's entry points.
 
 use extendr_api::prelude::*;
-use resem_core::common::estimate::Common;
+use resem_core::common::pattern::{Entry, Pattern};
 use resem_core::common::predict::score;
-use resem_core::covariance::sample::Sample;
+use resem_core::common::{FactorModel, PhiStructure};
+use resem_core::data::Source;
 use resem_core::data::scaling::Scaling;
-use resem_core::explore::fit::{Fit, fit};
-use resem_core::least_squares::curve::{Point, curve};
-use resem_core::least_squares::settings::{Count, Entry, Lambda, Method, Pattern, Settings};
+use resem_core::explore::{Count, Fit, Lambda, Method, Settings, curve, fit};
+use resem_core::least_squares::budget::Budget;
+use resem_core::least_squares::engine::Point;
+use resem_core::moments::Moments;
 use resem_core::{Exec, Result};
 
 use crate::convert::{Args, Value, record};
@@ -38,35 +40,39 @@ pub fn settings(args: &Args) -> Settings {
     };
     let pattern =
         |flags: Vec<f64>| Pattern::new(flags.len() / factors, flags.iter().map(entry).collect());
-    let defaults = Settings::new(factors, method);
+    let usual = Budget::default();
+    let (tolerance, start) = (
+        args.optional("tolerance", Args::real),
+        args.optional("start", Args::matrix),
+    );
+    let max_iterations = args.optional("max_iterations", Args::count);
     Settings {
+        factors,
+        method,
         pattern: args.optional("pattern", Args::reals).map(pattern),
-        orthogonal: args.flag("orthogonal"),
+        phi_structure: match args.flag("orthogonal") {
+            true => PhiStructure::Identity,
+            false => PhiStructure::Free,
+        },
         unshrink: args.flag("unshrink"),
-        starts: args.optional("starts", Args::count),
-        start: args
-            .optional("start", Args::matrix)
-            .map(|start| start.to_owned()),
-        tolerance: args
-            .optional("tolerance", Args::real)
-            .unwrap_or(defaults.tolerance),
-        max_iterations: args
-            .optional("max_iterations", Args::count)
-            .unwrap_or(defaults.max_iterations),
+        budget: Budget {
+            starts: args.optional("starts", Args::count),
+            start: start.map(|start| start.to_owned()),
+            tolerance: tolerance.unwrap_or(usual.tolerance),
+            max_iterations: max_iterations.unwrap_or(usual.max_iterations),
+        },
         min_items: args.count("min_items"),
         min_loading: args.real("min_loading"),
-        ..defaults
     }
 }
 
-/// Reads `fit$common`.
-pub fn common(args: &Args) -> Common {
-    Common {
+/// Reads `fit$common`, for uses that leave Phi as it is or set it free.
+pub fn common(args: &Args) -> FactorModel {
+    FactorModel {
         loadings: args.matrix("loadings").to_owned(),
         uniqueness: args.reals("uniqueness"),
         phi: args.matrix("phi").to_owned(),
-        reliability: args.reals("reliability"),
-        converged: args.flag("converged"),
+        phi_structure: PhiStructure::Free,
     }
 }
 
@@ -89,11 +95,16 @@ impl Input {
         }
     }
 
-    pub fn sample(self, factors: usize, exec: Exec) -> Result<Sample> {
-        match self.n_obs {
-            Some(n) => Sample::from_covariance(self.values, n),
-            None => Sample::from_data(self.values, self.imputations, factors, exec),
-        }
+    pub fn moments(self, factors: usize, exec: Exec) -> Result<Moments> {
+        let (values, imputations) = (self.values, self.imputations);
+        let source = match self.n_obs {
+            Some(n) => Source::Covariance { values, n },
+            None => Source::Rows {
+                values,
+                imputations,
+            },
+        };
+        Moments::estimate(source, factors, exec)
     }
 }
 
@@ -112,18 +123,18 @@ fn describe(fit: Fit, scores: Option<faer::Mat<f64>>, scaling: Scaling) -> Value
             added: first.added, dropped: first.dropped,
         }
     });
-    let common = fit.common;
+    let (reliability, common) = (fit.common.reliability(), fit.common);
     record! {
         loadings: fit.loadings, scores: scores, phi: fit.phi,
         pev: fit.point.pev, pev_pca: fit.pev_pca, index: fit.point.index,
         nonzero: fit.point.nonzero, lambda: fit.point.lambda, loss: fit.loss,
-        converged: fit.converged, iterations: fit.iterations,
+        converged: fit.status.converged(), iterations: fit.iterations,
         starts: fit.starts, starts_at_best: fit.starts_at_best,
         variance: fit.variance, communalities: fit.communalities,
         weights: fit.weights, center: scaling.center, scale: scaling.scale,
         common: record! {
             loadings: common.loadings, uniqueness: common.uniqueness, phi: common.phi,
-            reliability: common.reliability, converged: common.converged,
+            reliability: reliability, converged: fit.common_status.converged(),
         },
         selection: selection,
 
@@ -135,10 +146,11 @@ fn factor_fit(args: Robj) -> Robj {
     job::start(args, |args| {
         let (input, settings, seed) = read_task(args);
         move |exec| {
-            let sample = input.sample(settings.factors, exec)?;
-            let fit = fit(&sample, &settings, seed, exec)?;
+            let moments = input.moments(settings.factors, exec)?;
+            let fit = fit(&moments, &settings, seed, exec)?;
             // Scoring takes the room that the compressed data leave.
-            let scaling = sample.into_scaling();
+            drop(moments.covariance);
+            let scaling = moments.scaling;
             let scores = || {
                 score(
                     input.values,
@@ -160,7 +172,7 @@ fn factor_curve(args: Robj) -> Robj {
         let (input, settings, seed) = read_task(args);
         move |exec| {
             let points = curve(
-                &input.sample(settings.factors, exec)?,
+                &input.moments(settings.factors, exec)?,
                 &settings,
                 seed,
                 exec,

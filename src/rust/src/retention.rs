@@ -1,7 +1,7 @@
 //! The number of factors.
 
 use extendr_api::prelude::*;
-use resem_core::covariance::sample::Sample;
+use resem_core::data::Source;
 use resem_core::explore::retention::{Settings, Spectrum, retain};
 
 use crate::convert::{Args, record};
@@ -11,7 +11,7 @@ use crate::job;
 #[extendr]
 fn retention_start(args: Robj) -> Robj {
     job::start(args, |args| {
-        let (values, copies) = (args.matrix("values"), args.count("imputations"));
+        let (values, imputations) = (args.matrix("values"), args.count("imputations"));
         let (n_obs, seed) = (args.optional("n_obs", Args::real), args.seed());
         let settings = Settings {
             draws: args.count("draws"),
@@ -19,10 +19,16 @@ fn retention_start(args: Robj) -> Robj {
             max_factors: args.optional("max_factors", Args::count),
         };
         move |exec| {
-            let spectrum = match n_obs {
-                Some(n) => Spectrum::of_sample(&Sample::from_covariance(values, n)?, exec)?,
-                None => Spectrum::of_data(values, copies, exec)?,
-            };
+            let spectrum = Spectrum::of(
+                match n_obs {
+                    Some(n) => Source::Covariance { values, n },
+                    None => Source::Rows {
+                        values,
+                        imputations,
+                    },
+                },
+                exec,
+            )?;
             let found = retain(&spectrum, &settings, seed, exec)?;
             Ok(record! {
                 criteria: record! {

@@ -9,6 +9,7 @@ use extendr_ffi::{
     SEXPTYPE, TYPEOF, VECTOR_ELT, XLENGTH,
 };
 use resem_core::data::alpha;
+use resem_core::data::scaling::Scaling;
 use resem_core::data::screen::{self, Column, Profile};
 use resem_core::error::require_memory;
 
@@ -125,7 +126,7 @@ fn columns_spread(table: Robj, args: Robj) -> Robj {
 fn columns_missing_by_row(table: Robj, args: Robj) -> Robj {
     run_now(args, |args| {
         let rows = args.count("rows");
-        require_memory(2 * rows)?;
+        require_memory(rows * (3 + args.counts("columns").len() / 64))?;
         let counts = screen::missing_by_row(&columns(&table, args), rows);
         Ok(Value::Integers(counts))
     })
@@ -136,9 +137,9 @@ fn columns_missing_by_row(table: Robj, args: Robj) -> Robj {
 fn columns_alpha(table: Robj, args: Robj) -> Robj {
     run_now(args, |args| {
         let rows = args.count("rows");
-        require_memory(4 * rows)?;
+        require_memory(rows * (5 + args.counts("columns").len() / 64))?;
         let (center, scale) = (args.reals("center"), args.reals("scale"));
-        let alphas = alpha::keyed(&columns(&table, args), rows, &center, &scale);
+        let alphas = alpha::keyed(&columns(&table, args), rows, &Scaling { center, scale });
         Ok(Value::Reals(alphas.into()))
     })
 }

@@ -1,7 +1,7 @@
 //! Simulated data, and the matching of a solution with the truth.
 
 use extendr_api::prelude::*;
-use resem_core::common::simulate;
+use resem_core::common::{FactorModel, PhiStructure, simulate};
 use resem_core::num::align::align;
 
 use crate::convert::record;
@@ -12,11 +12,14 @@ use crate::job;
 fn simulate_start(args: Robj) -> Robj {
     job::start(args, |args| {
         let (rows, seed) = (args.count("rows"), args.seed());
-        let (loadings, phi) = (args.matrix("loadings"), args.matrix("phi"));
-        let uniqueness = args.reals("uniqueness");
+        let model = FactorModel {
+            loadings: args.matrix("loadings").to_owned(),
+            uniqueness: args.reals("uniqueness"),
+            phi: args.matrix("phi").to_owned(),
+            phi_structure: PhiStructure::Free,
+        };
         move |exec| {
-            let (scores, mut data) =
-                simulate::sample(rows, loadings, phi, &uniqueness, seed, exec)?;
+            let (scores, mut data) = simulate::sample(&model, rows, seed, exec)?;
             let items = data.ncols() - 1;
             let outcome = data.col_as_slice(items).to_vec();
             data.truncate(rows, items);

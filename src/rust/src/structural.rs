@@ -72,7 +72,7 @@ fn populations(
 ) -> Result<Vec<Population>> {
     if input.n_obs.is_some() {
         return Ok(vec![Population::normal(
-            input.sample(factors, exec)?,
+            input.moments(factors, exec)?,
             vec![],
         )?]);
     }

@@ -5,9 +5,10 @@
 use std::time::Instant;
 
 use faer::Mat;
-use resem_core::covariance::sample::Sample;
-use resem_core::explore::fit::fit;
-use resem_core::least_squares::settings::{Count, Method, Settings};
+use resem_core::common::PhiStructure;
+use resem_core::explore::{Count, Method, Settings, fit};
+use resem_core::least_squares::budget::Budget;
+use resem_core::moments::Moments;
 use resem_core::num::dense::product_into;
 use resem_core::rng::{Purpose, normal_matrix, stream};
 use resem_core::{Exec, Result};
@@ -34,17 +35,20 @@ fn main() -> Result<()> {
         let mut rng = stream(1, Purpose::Simulation, 0);
         let data = normal_matrix(&mut rng, rows, items);
         let start = normal_matrix(&mut rng, items, factors);
-        let sample = Sample::from_data(data.as_ref(), 1, factors, Exec::DIRECT)?;
+        let moments = Moments::of_rows(data.as_ref(), factors, Exec::DIRECT)?;
         let iterations = (20_000_000 / items / factors).clamp(200, 20_000);
         let run = |max_iterations| {
             let settings = Settings {
-                orthogonal: true,
-                start: Some(start.clone()),
-                tolerance: -1.0,
-                max_iterations,
+                phi_structure: PhiStructure::Identity,
+                budget: Budget {
+                    starts: None,
+                    start: Some(start.clone()),
+                    tolerance: -1.0,
+                    max_iterations,
+                },
                 ..Settings::new(factors, Method::Cardinality(Count::Tuned))
             };
-            least_seconds(|| fit(&sample, &settings, 1, Exec::DIRECT).map(drop))
+            least_seconds(|| fit(&moments, &settings, 1, Exec::DIRECT).map(drop))
         };
         let iteration = (run(2 * iterations)? - run(iterations)?) / iterations as f64;
 

@@ -15,6 +15,8 @@ pub mod pipeline;
 pub mod rng;
 pub mod sem;
 pub mod stage2;
+mod status;
 
 pub use error::{Error, Result};
 pub use exec::Exec;
+pub use status::Status;

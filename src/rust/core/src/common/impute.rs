@@ -2,10 +2,11 @@
 
 use faer::{Mat, MatMut, MatRef};
 
-use super::estimate::Common;
-use crate::data::scaling::cells;
+use super::FactorModel;
+use crate::covariance::Unseen;
+use crate::data::holes::Holes;
 use crate::num::dense::product;
-use crate::num::simd::{add_scaled, dot, unrolled, with_scratch};
+use crate::num::simd::{add_scaled, dot, scratch, unroll};
 use crate::num::square::{Square, whiten};
 use crate::{Exec, Result};
 
@@ -23,46 +24,16 @@ pub struct Imputer {
     precision: Square,
 }
 
-/// Where [`Imputer::fill`] adds up the covariances of the missing cells about their expected values.
-pub enum Unseen<'a> {
-    Ignored,
-    Variances(&'a mut [f64]),
-    /// The lower triangle of a J x J matrix.
-    Covariances(&'a mut Mat<f64>),
-}
-
-/// A bit for each missing cell: word w of row i is at `w * rows + i`, and covers 64 variables.
-#[inline(always)]
-fn mark_holes(raw: MatRef<f64>) -> Vec<u64> {
-    let (rows, items) = raw.shape();
-    let mut words = vec![0; rows * items.div_ceil(64)];
-    for j in 0..items {
-        for (word, x) in words[j / 64 * rows..].iter_mut().zip(cells(raw, j)) {
-            *word |= if x.is_nan() { 1 << (j % 64) } else { 0 };
-        }
-    }
-    words
-}
-
 impl Imputer {
-    pub fn new(model: &Common) -> Self {
-        let (items, factors) = model.loadings.shape();
-        let weighted = Mat::from_fn(items, factors, |j, q| {
-            model.loadings[(j, q)] / model.uniqueness[j]
-        });
-        let information = Square::product(model.loadings.transpose(), weighted.as_ref());
+    pub fn new(model: &FactorModel) -> Self {
+        let (weighted, information) = model.information();
+        let prior = Square::copy_of(model.phi.as_ref()).invert().0;
+        let rows = model.loadings.row_iter();
         Self {
-            loadings: model
-                .loadings
-                .row_iter()
-                .flat_map(|row| row.iter().copied())
-                .collect(),
+            loadings: rows.flat_map(|row| row.iter().copied()).collect(),
             uniqueness: model.uniqueness.clone(),
             weighted,
-            precision: Square::copy_of(model.phi.as_ref())
-                .invert()
-                .0
-                .plus(&information),
+            precision: prior.plus(&information),
         }
     }
 
@@ -77,49 +48,28 @@ impl Imputer {
     ) -> Result<()> {
         let (rows, items) = raw.shape();
         let evidence = product(block.as_ref(), self.weighted.as_ref());
-        let (mut holes, mut spreads) = (Vec::new(), Vec::new());
-        unrolled(
-            self.precision.size,
-            #[inline(always)]
-            |size| {
-                let words = mark_holes(raw);
-                for i in 0..rows {
-                    holes.clear();
-                    for place in 0..items.div_ceil(64) {
-                        let mut word = words[place * rows + i];
-                        while word != 0 {
-                            holes.push(64 * place + word.trailing_zeros() as usize);
-                            word &= word - 1;
-                        }
-                    }
-                    if holes.is_empty() || holes.len() == items {
-                        continue;
-                    }
-                    exec.check()?;
-                    spreads.resize(spreads.len().max(holes.len() * size), 0.0);
-                    with_scratch(
-                        size * (2 * size + 2),
-                        #[inline(always)]
-                        |scratch| {
-                            let (own, scratch) = scratch.split_at_mut(size);
-                            for (q, own) in own.iter_mut().enumerate() {
-                                *own = evidence[(i, q)];
-                            }
-                            self.fill_row(
-                                size,
-                                &holes,
-                                own,
-                                scratch,
-                                &mut spreads,
-                                block.as_mut().row_mut(i),
-                            );
-                        },
-                    );
-                    self.record(size, &mut holes, &mut spreads, &mut unseen);
+        let (index, mut holes, mut spreads) = (Holes::of(raw), Vec::new(), Vec::new());
+        unroll!(self.precision.size, |size| {
+            let (mut stack, mut heap) = ([0.0; 96], Vec::new());
+            let scratch = scratch(size * (2 * size + 2), &mut stack, &mut heap);
+            for i in 0..rows {
+                holes.clear();
+                index.in_row(i).for_each(|j| holes.push(j));
+                if holes.is_empty() || holes.len() == items {
+                    continue;
                 }
-                Ok(())
-            },
-        )
+                exec.check()?;
+                spreads.resize(spreads.len().max(holes.len() * size), 0.0);
+                let (own, scratch) = scratch.split_at_mut(size);
+                for (q, own) in own.iter_mut().enumerate() {
+                    *own = evidence[(i, q)];
+                }
+                let row = block.as_mut().row_mut(i);
+                self.fill_row(size, &holes, own, scratch, &mut spreads, row);
+                self.record(size, &mut holes, &mut spreads, &mut unseen);
+            }
+            Ok(())
+        })
     }
 
     /// Leaves in `spreads` a vector per hole; their products are the covariances that the
@@ -138,10 +88,8 @@ impl Imputer {
         let (root, mean) = rest.split_at_mut(size * size);
         precision.copy_from_slice(&self.precision.cells[..size * size]);
         for &j in holes {
-            let (p, unit) = (
-                &self.loadings[j * size..][..size],
-                -self.uniqueness[j].recip(),
-            );
+            let p = &self.loadings[j * size..][..size];
+            let unit = -self.uniqueness[j].recip();
             for q in 0..size {
                 add_scaled(&mut precision[q * size..][..=q], p[q] * unit, p);
             }

@@ -2,7 +2,10 @@
 
 pub mod estimate;
 pub mod impute;
+mod model;
+pub mod pattern;
 pub mod posterior;
 pub mod predict;
-pub mod retest;
 pub mod simulate;
+
+pub use model::{FactorModel, PhiStructure};

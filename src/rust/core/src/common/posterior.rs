@@ -4,54 +4,81 @@
 //! means YBV. Taking one variable out of both is a rank-one change, and its regression on the means
 //! that remain maximizes the likelihood over its own loadings and unique variance.
 
-use faer::{Mat, MatRef};
+use faer::MatRef;
 
-use super::retest::Retest;
-use crate::covariance::sample::{Moments, Sample};
-use crate::num::blocks::row_product;
+use super::{FactorModel, PhiStructure};
+use crate::covariance::{Covariance, Image};
 use crate::num::dense::Eigen;
-use crate::num::simd::{add_scaled, dot, unrolled, with_scratch};
+use crate::num::simd::{add_scaled, count_nonzero, dot, keep_if, scratch, unroll};
 use crate::num::square::Square;
 use crate::num::subset::Subset;
 use crate::{Exec, Result};
 
 /// The least unique variance, as in `factanal()`.
 pub const FLOOR: f64 = 0.005;
+/// No standardized variable needs more unique variance, but an extrapolation may propose it.
+const CEILING: f64 = 1.5;
 /// The least ratio of true to error variance in any direction, which keeps Phi positive definite.
 const LEAST_SIGNAL: f64 = 1e-3;
+/// What an EM step keeps of each correlation, so that merged factors stay apart.
+const APART: f64 = 1.0 - 1e-6;
+/// The bisections that find a share to ten digits.
+const HALVINGS: usize = 36;
 
-/// A model holds the loadings in its first Q columns, and the unique variances in its last.
-pub fn loadings_of(model: &Mat<f64>) -> MatRef<'_, f64> {
-    model.subcols(0, model.ncols() - 1)
+/// Says which factors each variable loads on.
+pub trait Choice {
+    /// Whether sweeps leave a variable as it is.
+    fn is_held(&self, item: usize) -> bool;
+
+    /// Writes to `new` the regression of a variable with the loadings `old` on factors with the
+    /// cross-products `gram`, with which it has the covariances `cross`.
+    fn choose(&mut self, item: usize, gram: &[f64], cross: &[f64], old: &[f64], new: &mut [f64]);
+
+    /// Prepares for a sweep, and returns the price of the pattern on the discrepancy's scale.
+    fn review(&mut self, _loadings: MatRef<f64>) -> f64 {
+        0.0
+    }
+
+    /// The rows whose factors have changed since the review.
+    fn changes(&self) -> usize {
+        0
+    }
+
+    /// The least unique variance.
+    fn floor(&self) -> f64 {
+        FLOOR
+    }
 }
 
 pub struct Posterior<'a> {
-    sample: &'a Sample,
-    pub phi: Square,
-    /// P'B, the inverse of the error covariance of Bartlett scores.
-    pub information: Square,
-    /// B, or ZB when J > N: its products with a stored column are that variable's row of SB.
-    carrier: Mat<f64>,
+    /// log det Sigma + tr(S Sigma^-1).
+    pub discrepancy: f64,
+    image: Image<'a>,
     factors: Factors,
 }
 
 /// The factors given the data: V, and the cross-products of their means.
-#[derive(Clone)]
 struct Factors {
     spread: Square,
     gram: Square,
 }
 
 impl Factors {
+    /// From P'B and `cross` = B'SB. Also returns log det(I + Phi P'B).
+    fn new(phi: &Square, information: &Square, cross: &Square) -> (Self, f64) {
+        let (precision, prior) = phi.invert();
+        let (spread, posterior) = precision.plus(information).invert();
+        let gram = cross.between(spread.as_ref());
+        (Self { spread, gram }, prior + posterior)
+    }
+
     /// Takes in a variable with loadings `p` and unique variance `psi`, or takes it out if `psi` is
     /// negated. `cross` holds its covariances with the means, before and after.
     #[inline(always)]
     fn absorb(&mut self, size: usize, p: &[f64], psi: f64, cross: &mut [f64], spare: &mut [f64]) {
         let (p, cross) = (&p[..size], &mut cross[..size]);
-        let (spread, gram) = (
-            &mut self.spread.cells[..size * size],
-            &mut self.gram.cells[..size * size],
-        );
+        let spread = &mut self.spread.cells[..size * size];
+        let gram = &mut self.gram.cells[..size * size];
         let (gain, error) = spare[..2 * size].split_at_mut(size);
         gain.fill(0.0);
         error.copy_from_slice(cross);
@@ -95,158 +122,104 @@ impl Factors {
     #[cold]
     fn hold_at_floor(&self, floor: f64, p: &mut [f64], cross: &[f64]) {
         let size = p.len();
-        let used: Vec<usize> = (0..size).filter(|&q| p[q] != 0.0).collect();
+        let used: Vec<bool> = p.iter().map(|&p| p != 0.0).collect();
         let (mut subset, mut gram) = (Subset::new(size), self.gram.cells.clone());
         let (mut low, mut high) = (0.0, 1.0);
-        for _ in 0..36 {
+        for _ in 0..HALVINGS {
             let kappa = 0.5 * (low + high);
             gram.copy_from_slice(&self.gram.cells);
             add_scaled(&mut gram, kappa, &self.spread.cells);
-            subset.reset(size, &gram, cross);
-            used.iter().for_each(|&q| subset.add(size, &gram, q));
+            subset.start(size, &gram, cross, |q| used[q]);
             subset.coefficients(size, p);
             let (residual, uncertain) = self.residual(size, p, cross);
-            let overstated = 1.0 - residual / (floor + uncertain);
-            *(if overstated > kappa {
-                &mut low
-            } else {
-                &mut high
-            }) = kappa;
+            match 1.0 - residual / (floor + uncertain) > kappa {
+                true => low = kappa,
+                false => high = kappa,
+            }
         }
     }
 }
 
-impl<'a> Posterior<'a> {
-    pub fn new(sample: &'a Sample, phi: Square) -> Self {
-        let factors = Factors {
-            spread: phi.clone(),
-            gram: phi.clone(),
-        };
-        Self {
-            sample,
-            information: phi.clone(),
-            phi,
-            carrier: Mat::new(),
-            factors,
+/// The factors' covariances, given the other parameters.
+fn best_phi(model: &FactorModel, information: &Square, cross: &Square) -> Result<Square> {
+    let (size, free) = (cross.size, model.phi_structure == PhiStructure::Free);
+    let (whitener, identified) = information.whitener();
+    if free && identified {
+        // The exact maximum: the covariance of the Bartlett scores, less that of their errors.
+        let mut signal = cross.between(whitener.as_ref().transpose());
+        (0..size).for_each(|q| signal[(q, q)] -= 1.0 + LEAST_SIGNAL);
+        if !signal.whitener().1 {
+            signal = Square::copy_of(Eigen::new(signal.as_ref())?.map(|x| x.max(0.0)).as_ref());
+        }
+        (0..size).for_each(|q| signal[(q, q)] += LEAST_SIGNAL);
+        return Ok(signal.between(whitener.as_ref()));
+    }
+    // Two EM steps.
+    let mut phi = Square::copy_of(model.phi.as_ref());
+    for _ in 0..2 {
+        let Factors { spread, gram } = Factors::new(&phi, information, cross).0;
+        phi = gram.plus(&spread);
+        for i in (0..size * size).filter(|i| i % (size + 1) != 0) {
+            phi.cells[i] *= keep_if(free, APART);
         }
     }
+    Ok(phi)
+}
 
-    /// Updates Phi for `model`, rescales both to unit factor variances, and returns
-    /// log det Sigma + tr(S Sigma^-1).
-    pub fn refresh(&mut self, model: &mut Mat<f64>, orthogonal: bool, exec: Exec) -> Result<f64> {
-        let (items, size) = (model.nrows(), self.phi.size);
-        model
-            .col_as_slice_mut(size)
-            .iter_mut()
-            .for_each(|psi| *psi = psi.clamp(FLOOR, 1.5));
-        let mut weighted = loadings_of(model).to_owned();
-        for q in 0..size {
-            let pairs = weighted
-                .col_as_slice_mut(q)
-                .iter_mut()
-                .zip(model.col_as_slice(size));
-            pairs.for_each(|(b, psi)| *b /= psi);
+impl<'a> Posterior<'a> {
+    /// Also updates the Phi of `model`, and rescales it to unit factor variances.
+    pub fn new(covariance: &'a Covariance, model: &mut FactorModel, exec: Exec) -> Result<Self> {
+        for psi in &mut model.uniqueness {
+            *psi = psi.clamp(FLOOR, CEILING);
         }
-        self.information = Square::product(loadings_of(model).transpose(), weighted.as_ref());
-        let mut cross;
-        if let Moments::Rows { z, unseen } = &self.sample.moments {
-            self.carrier = row_product(z.as_ref(), weighted.as_ref(), exec)?;
-            cross = Square::product(self.carrier.transpose(), self.carrier.as_ref());
-            if !unseen.is_empty() {
-                let hidden = Mat::from_fn(items, size, |j, q| unseen[j] * weighted[(j, q)]);
-                cross = cross.plus(&Square::product(hidden.transpose(), weighted.as_ref()));
-            }
-        } else {
-            let mut image = Mat::zeros(items, size);
-            self.sample.times(weighted.as_ref(), image.as_mut(), exec)?;
-            cross = Square::product(image.transpose(), weighted.as_ref());
-            self.carrier = weighted;
-        }
-        self.update_phi(&cross, orthogonal)?;
+        let (weighted, mut information) = model.information();
+        let (mut image, mut cross) = covariance.image(weighted, exec)?;
+        let mut phi = best_phi(model, &information, &cross)?;
 
-        let scale: Vec<f64> = (0..size).map(|q| self.phi[(q, q)].sqrt()).collect();
-        self.phi
-            .rescale(&scale.iter().map(|x| x.recip()).collect::<Vec<_>>());
-        self.information.rescale(&scale);
+        let scale: Vec<f64> = (0..phi.size).map(|q| phi[(q, q)].sqrt()).collect();
+        phi.rescale(&scale.iter().map(|x| x.recip()).collect::<Vec<_>>());
+        model.phi.copy_from(phi.as_ref());
+        information.rescale(&scale);
         cross.rescale(&scale);
-        for (q, scale) in scale.iter().enumerate() {
-            let cells = model
-                .col_as_slice_mut(q)
-                .iter_mut()
-                .chain(self.carrier.col_as_slice_mut(q));
-            cells.for_each(|x| *x *= scale);
+        for (q, mut column) in model.loadings.col_iter_mut().enumerate() {
+            column *= scale[q];
+            image.rescale(q, scale[q]);
         }
-        let log_determinant = self.condition(&cross);
+
+        let (factors, log_determinant) = Factors::new(&phi, &information, &cross);
         let mut unique = 0.0;
         // One logarithm serves a run of variables; the floor keeps their product in range.
-        for (run, psi) in model.col_as_slice(size).chunks(64).enumerate() {
-            let shares = psi
-                .iter()
-                .enumerate()
-                .map(|(k, psi)| self.sample.variance(64 * run + k) / psi);
-            unique += psi.iter().product::<f64>().ln() + shares.sum::<f64>();
+        for (run, psi) in model.uniqueness.chunks(64).enumerate() {
+            let share = |(k, psi)| covariance.variance(64 * run + k) / psi;
+            let shares: f64 = psi.iter().enumerate().map(share).sum();
+            unique += psi.iter().product::<f64>().ln() + shares;
         }
-        Ok(log_determinant + unique - dot(&self.factors.spread.cells, &cross.cells))
+        let discrepancy = log_determinant + unique - dot(&factors.spread.cells, &cross.cells);
+        Ok(Self {
+            discrepancy,
+            image,
+            factors,
+        })
     }
 
-    /// Sets the factors' moments from `cross` = B'SB, and returns log det(I + Phi P'B).
-    fn condition(&mut self, cross: &Square) -> f64 {
-        let (precision, prior) = self.phi.invert();
-        let (spread, posterior) = precision.plus(&self.information).invert();
-        self.factors.gram = cross.between(spread.as_ref());
-        self.factors.spread = spread;
-        prior + posterior
-    }
-
-    fn update_phi(&mut self, cross: &Square, orthogonal: bool) -> Result<()> {
-        let size = self.phi.size;
-
-        let (whitener, identified) = self.information.whitener();
-        if !orthogonal && identified {
-            // The exact maximum: the covariance of the Bartlett scores, less that of their errors.
-            let mut signal = cross.between(whitener.as_ref().transpose());
-            (0..size).for_each(|q| signal[(q, q)] -= 1.0 + LEAST_SIGNAL);
-            if !signal.whitener().1 {
-                signal = Square::copy_of(Eigen::new(signal.as_ref())?.map(|x| x.max(0.0)).as_ref());
+    /// Updates each variable in turn, on the factors that are chosen for it.
+    pub fn sweep(
+        mut self,
+        model: &mut FactorModel,
+        choice: &mut impl Choice,
+        exec: Exec,
+    ) -> Result<()> {
+        unroll!(model.phi.nrows(), |size| {
+            let (mut stack, mut heap) = ([0.0; 96], Vec::new());
+            let scratch = scratch(6 * size, &mut stack, &mut heap);
+            for item in 0..model.uniqueness.len() {
+                exec.check()?;
+                if !choice.is_held(item) {
+                    self.update(size, item, model, choice, scratch);
+                }
             }
-            (0..size).for_each(|q| signal[(q, q)] += LEAST_SIGNAL);
-            self.phi = signal.between(whitener.as_ref());
-
-            return Ok(());
-        }
-        // EM steps. Shrinking the correlations a little keeps merged factors apart.
-        let kept = if orthogonal { 0.0 } else { 1.0 - 1e-6 };
-        for _ in 0..2 {
-            self.condition(cross);
-            self.phi = self.factors.gram.clone().plus(&self.factors.spread);
-            for (i, cell) in self.phi.cells.iter_mut().enumerate() {
-                *cell *= if i % (size + 1) == 0 { 1.0 } else { kept };
-            }
-        }
-        Ok(())
-    }
-
-    /// Updates each variable in turn, on the factors that `retest` chooses for it.
-    pub fn sweep(&mut self, model: &mut Mat<f64>, retest: &mut Retest, exec: Exec) -> Result<()> {
-        unrolled(
-            self.phi.size,
-            #[inline(always)]
-            |size| {
-                with_scratch(
-                    6 * size,
-                    #[inline(always)]
-                    |scratch| {
-                        for item in 0..model.nrows() {
-                            exec.check()?;
-                            if !retest.is_held(item) {
-                                self.update(size, item, model, retest, scratch);
-                            }
-                        }
-                        Ok(())
-                    },
-                )
-            },
-        )
+            Ok(())
+        })
     }
 
     /// Takes variable `item` out, estimates it afresh from the others, and takes it in again.
@@ -255,49 +228,39 @@ impl<'a> Posterior<'a> {
         &mut self,
         size: usize,
         item: usize,
-        model: &mut Mat<f64>,
-        retest: &mut Retest,
+        model: &mut FactorModel,
+        choice: &mut impl Choice,
         scratch: &mut [f64],
     ) {
         let (spare, rest) = scratch.split_at_mut(2 * size);
         let (old, rest) = rest.split_at_mut(size);
         let (new, rest) = rest.split_at_mut(size);
         let (image, cross) = rest.split_at_mut(size);
-        let (column, old_psi) = (self.sample.stored().col_as_slice(item), model[(item, size)]);
-        let unseen = match &self.sample.moments {
-            Moments::Rows { unseen, .. } => Some(unseen.get(item).copied().unwrap_or(0.0)),
-            Moments::Correlations(_) => None,
-        };
-        let hidden = unseen.unwrap_or(0.0) / old_psi;
+        let old_psi = model.uniqueness[item];
         for q in 0..size {
-            old[q] = model[(item, q)];
-            image[q] = dot(column, self.carrier.col_as_slice(q)) + hidden * old[q];
+            old[q] = model.loadings[(item, q)];
+            image[q] = self.image.get(item, q, old[q] / old_psi);
         }
         for (q, cell) in cross.iter_mut().enumerate() {
             *cell = dot(image, &self.factors.spread.cells[q * size..]);
         }
-        if old.iter().any(|&p| p != 0.0) {
+        if count_nonzero(old) > 0 {
             self.factors.absorb(size, old, -old_psi, cross, spare);
         }
-        retest.choose(size, item, &self.factors.gram.cells, cross, old, new);
+        choice.choose(item, &self.factors.gram.cells, cross, old, new);
         let mut psi = 1.0;
-        if new.iter().any(|&p| p != 0.0) {
+        if count_nonzero(new) > 0 {
             let (residual, uncertain) = self.factors.residual(size, new, cross);
-            psi = (residual - uncertain).max(retest.floor);
-            if psi == retest.floor {
+            psi = (residual - uncertain).max(choice.floor());
+            if psi == choice.floor() {
                 self.factors.hold_at_floor(psi, new, cross);
             }
             self.factors.absorb(size, new, psi, cross, spare);
         }
-        model[(item, size)] = psi;
+        model.uniqueness[item] = psi;
         for q in 0..size {
-            model[(item, q)] = new[q];
-            let change = new[q] / psi - old[q] / old_psi;
-            if unseen.is_none() {
-                self.carrier[(item, q)] += change;
-            } else if change != 0.0 {
-                add_scaled(self.carrier.col_as_slice_mut(q), change, column);
-            }
+            model.loadings[(item, q)] = new[q];
+            self.image.add(item, q, new[q] / psi - old[q] / old_psi);
         }
     }
 }

@@ -2,13 +2,17 @@
 
 use faer::{Mat, MatRef};
 
-use super::estimate::Common;
-use super::impute::{Imputer, Unseen};
-use crate::data::scaling::{PARALLEL_CELLS, Scaling, block_rows, for_blocks};
+use super::FactorModel;
+use super::impute::Imputer;
+use crate::covariance::Unseen;
+use crate::data::scaling::{Scaling, block_rows, for_blocks};
 use crate::error::require_memory;
-use crate::num::blocks::Panels;
+use crate::num::blocks::{PARALLEL_CELLS, row_panels};
 use crate::num::dense::product_into;
 use crate::{Exec, Result};
+
+/// Enough tasks to share out evenly, and few enough that each reuses its buffer.
+const TASKS: usize = 16;
 
 /// The standardized rows times `weights`. A missing cell (NaN) takes its expected value under
 /// `model`; a row without any variable that has a weight gets NaN.
@@ -16,46 +20,40 @@ pub fn score(
     data: MatRef<f64>,
     scaling: &Scaling,
     weights: MatRef<f64>,
-    model: &Common,
+    model: &FactorModel,
     exec: Exec,
 ) -> Result<Mat<f64>> {
     let (rows, items) = data.shape();
-    require_memory(
-        2 * rows * weights.ncols() + exec.threads() * block_rows(items).min(rows) * items,
-    )?;
+    let height = block_rows(items);
+    require_memory(2 * rows * weights.ncols() + exec.threads() * height.min(rows) * items)?;
     let mut scores = Mat::zeros(rows, weights.ncols());
     let prepared = std::sync::OnceLock::new();
     let exec = exec.parallel_if(rows * items > PARALLEL_CELLS / 2);
-    let height = block_rows(items) * rows.div_ceil(16 * block_rows(items)).max(1);
-    exec.map(
-        scores.as_mut().into_row_panels(height),
-        |(top, mut panel)| {
-            let group = data.subrows(top, panel.nrows());
-            for_blocks(group, scaling, exec, |first, raw, mut block, missing| {
-                let mut out = panel.as_mut().subrows_mut(first, raw.nrows());
-                let prepared = missing.then(|| {
-                    prepared.get_or_init(|| (Imputer::new(model), weighted_items(weights)))
-                });
-                if let Some((imputer, _)) = prepared {
-                    imputer.fill(raw, block.as_mut(), Unseen::Ignored, exec)?;
+    let prepare = || (Imputer::new(model), weighted_items(weights));
+    let panels = row_panels(
+        scores.as_mut(),
+        height * rows.div_ceil(TASKS * height).max(1),
+    );
+    exec.map(panels, |(top, mut panel)| {
+        let group = data.subrows(top, panel.nrows());
+        for_blocks(group, scaling, exec, |first, raw, mut block, missing| {
+            let out = panel.as_mut().subrows_mut(first, raw.nrows());
+            if missing {
+                let (imputer, used) = prepared.get_or_init(prepare);
+                imputer.fill(raw, block.as_mut(), Unseen::Ignored, exec)?;
+                let is_blank = |&i: &usize| used.iter().all(|&j| raw[(i, j)].is_nan());
+                for i in (0..raw.nrows()).filter(is_blank) {
+                    block[(i, 0)] = f64::NAN;
                 }
-                product_into(out.as_mut(), block.as_ref(), weights);
-                if let Some((_, used)) = prepared {
-                    for i in
-                        (0..raw.nrows()).filter(|&i| used.iter().all(|&j| raw[(i, j)].is_nan()))
-                    {
-                        out.as_mut().row_mut(i).fill(f64::NAN);
-                    }
-                }
-                Ok(())
-            })
-        },
-    )?;
+            }
+            product_into(out, block.as_ref(), weights);
+            Ok(())
+        })
+    })?;
     Ok(scores)
 }
 
 fn weighted_items(weights: MatRef<f64>) -> Vec<usize> {
-    (0..weights.nrows())
-        .filter(|&j| weights.row(j).iter().any(|&w| w != 0.0))
-        .collect()
+    let has_weight = |&j: &usize| weights.row(j).iter().any(|&w| w != 0.0);
+    (0..weights.nrows()).filter(has_weight).collect()
 }

@@ -1,66 +1,51 @@
 //! Normal data from a common factor model: Y = H P' + E.
 
-use faer::{Mat, MatRef};
+use faer::Mat;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
+use super::FactorModel;
 use crate::error::require_memory;
+use crate::num::blocks::col_panels;
 use crate::num::dense::{Eigen, add_product, product};
-use crate::rng::{Purpose, Rng, normal_matrix, stream};
+use crate::rng::{Purpose, normal_matrix, stream};
 use crate::{Exec, Result};
 
 /// The cells that one task draws.
 const BLOCK: usize = 1 << 16;
 
-/// Factor scores with the correlations `phi`.
-pub fn scores(rng: &mut Rng, rows: usize, phi: MatRef<f64>) -> Result<Mat<f64>> {
-    let root = Eigen::new(phi)?.map(|value| value.max(0.0).sqrt());
-    let independent = normal_matrix(rng, rows, phi.nrows());
-    Ok(product(independent.as_ref(), root.as_ref()))
-}
-
-/// Variables that load on `scores`, with independent errors of variance `uniqueness`.
-pub fn indicators(
-    rng: &mut Rng,
-    scores: MatRef<f64>,
-    loadings: MatRef<f64>,
-    uniqueness: &[f64],
-) -> Mat<f64> {
-    let spread: Vec<f64> = uniqueness.iter().map(|variance| variance.sqrt()).collect();
-    let mut data = Mat::from_fn(scores.nrows(), spread.len(), |_, j| {
-        spread[j] * rng.sample::<f64, _>(StandardNormal)
-    });
-    add_product(data.as_mut(), scores, loadings.transpose(), 1.0);
-    data
-}
-
 /// A sample of the factors and of the variables, in that order.
 pub fn sample(
+    model: &FactorModel,
     rows: usize,
-    loadings: MatRef<f64>,
-    phi: MatRef<f64>,
-    uniqueness: &[f64],
     seed: u64,
     exec: Exec,
 ) -> Result<(Mat<f64>, Mat<f64>)> {
-    let (variables, factors) = loadings.shape();
+    let (variables, factors) = model.loadings.shape();
     // The caller copies the result.
-    require_memory(rows.saturating_mul(3 * (variables + factors)))?;
-    let scores = scores(&mut stream(seed, Purpose::Simulation, 0), rows, phi)?;
-    let width = BLOCK.div_ceil(rows);
+    require_memory(rows.saturating_mul(2 * (variables + factors)))?;
+    let independent = normal_matrix(&mut stream(seed, Purpose::Simulation, 0), rows, factors);
+    let root = Eigen::new(model.phi.as_ref())?.root();
+    let scores = product(independent.as_ref(), root.as_ref());
+    let (mut data, width) = (Mat::zeros(rows, variables), BLOCK.div_ceil(rows));
     exec.plan(variables);
-    let blocks = exec.map((0..variables).step_by(width), |first| {
-        let count = width.min(variables - first);
-        let block = indicators(
-            &mut stream(seed, Purpose::Simulation, 1 + first / width),
-            scores.as_ref(),
-            loadings.subrows(first, count),
-            &uniqueness[first..first + count],
-        );
-        exec.advance(count);
-        Ok(block)
+    exec.map(col_panels(data.as_mut(), width), |(first, mut block)| {
+        let mut rng = stream(seed, Purpose::Simulation, 1 + first / width);
+        for (column, variance) in block
+            .as_mut()
+            .col_iter_mut()
+            .zip(&model.uniqueness[first..])
+        {
+            let spread = variance.sqrt();
+            for cell in column.iter_mut() {
+                *cell = spread * rng.sample::<f64, _>(StandardNormal);
+            }
+        }
+        let loadings = model.loadings.subrows(first, block.ncols());
+        add_product(block, scores.as_ref(), loadings.transpose(), 1.0);
+        exec.advance(loadings.nrows());
+        Ok(())
     })?;
-    let data = Mat::from_fn(rows, variables, |i, j| blocks[j / width][(i, j % width)]);
     Ok((scores, data))
 }
 
@@ -75,19 +60,13 @@ mod tests {
     #[test]
     fn covariances_are_the_models_on_any_threads() {
         let draw = |threads| {
-            on_threads(threads, |exec| {
-                let loadings = mat![[0.8, 0.0], [0.0, -0.5], [0.6, 0.4]];
-                let phi = mat![[1.0, 0.5], [0.5, 1.0]];
-                let uniqueness = [0.36, 2.0, 0.0];
-                sample(
-                    50_000,
-                    loadings.as_ref(),
-                    phi.as_ref(),
-                    &uniqueness,
-                    1,
-                    exec,
-                )
-            })
+            let model = FactorModel {
+                loadings: mat![[0.8, 0.0], [0.0, -0.5], [0.6, 0.4]],
+                uniqueness: vec![0.36, 2.0, 0.0],
+                phi: mat![[1.0, 0.5], [0.5, 1.0]],
+                phi_structure: crate::common::PhiStructure::Free,
+            };
+            on_threads(threads, move |exec| sample(&model, 50_000, 1, exec))
         };
         let (_, data) = draw(1).unwrap();
         let implied = mat![[1.0, -0.2, 0.64], [-0.2, 2.25, -0.35], [0.64, -0.35, 0.76]];

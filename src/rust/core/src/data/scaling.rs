@@ -2,31 +2,16 @@
 
 use faer::{Mat, MatMut, MatRef};
 
-use crate::num::simd::{sum_by, vectorized};
+use crate::num::blocks::{PARALLEL_CELLS, row_blocks};
+use crate::num::dense::{cells, cells_mut};
+use crate::num::simd::{keep_if, sum_by, vectorize};
 use crate::{Exec, Result};
-
-/// Work on fewer cells than this stays on one thread.
-pub const PARALLEL_CELLS: usize = 100_000;
 
 /// Column means, and standard deviations with divisor N. A constant column has scale 0.
 #[derive(Clone, Debug)]
 pub struct Scaling {
     pub center: Vec<f64>,
     pub scale: Vec<f64>,
-}
-
-#[inline(always)]
-pub fn cells(matrix: MatRef<'_, f64>, column: usize) -> &[f64] {
-    let column = matrix.col(column).try_as_col_major();
-    column.expect("matrices are stored by columns").as_slice()
-}
-
-#[inline(always)]
-pub fn cells_mut<'a>(matrix: &'a mut MatMut<f64>, column: usize) -> &'a mut [f64] {
-    let column = matrix.as_mut().col_mut(column).try_as_col_major_mut();
-    column
-        .expect("matrices are stored by columns")
-        .as_slice_mut()
 }
 
 #[inline(always)]
@@ -37,7 +22,7 @@ fn or_zero(x: f64) -> f64 {
 /// The count, mean and standard deviation of the observed cells. Shifting by one of them and
 /// dividing by the spread keeps every digit for values near 1e9 or 1e-200.
 #[inline(always)]
-fn describe(column: &[f64]) -> [f64; 3] {
+pub fn summarize(column: &[f64]) -> [f64; 3] {
     let Some(&first) = column.iter().find(|x| !x.is_nan()) else {
         return [0.0; 3];
     };
@@ -60,48 +45,37 @@ impl Scaling {
         let exec = exec.parallel_if(rows * items > 2 * PARALLEL_CELLS);
         let blocks = exec.map((0..items).step_by(width), |first| {
             let mut block = Vec::with_capacity(width.min(items));
-            vectorized(
-                #[inline(always)]
-                || {
-                    for j in first..items.min(first + width) {
-                        block.push(describe(cells(data, j)));
-                    }
-                },
-            );
+            vectorize!({
+                for j in first..items.min(first + width) {
+                    block.push(summarize(cells(data, j)));
+                }
+            });
             Ok(block)
         })?;
         let part = |index: usize| blocks.iter().flatten().map(|x| x[index]).collect();
-        let scaling = Self {
-            center: part(1),
-            scale: part(2),
-        };
-        Ok((scaling, part(0)))
+        let (center, scale) = (part(1), part(2));
+        Ok((Self { center, scale }, part(0)))
     }
 
-    /// Writes `weight` times the standardized `data` to `out`, with 0 for a missing cell.
-    /// `data` holds the variables from `first` on. Returns whether any cell was missing.
-    pub fn apply(
-        &self,
-        data: MatRef<f64>,
-        first: usize,
-        weight: f64,
-        mut out: MatMut<f64>,
-    ) -> bool {
-        vectorized(
-            #[inline(always)]
-            || {
-                let mut missing = false;
-                for j in 0..data.ncols() {
-                    let (center, scale) = (self.center[first + j], self.scale[first + j]);
-                    let unit = if scale > 0.0 { weight / scale } else { 0.0 };
-                    for (z, &x) in cells_mut(&mut out, j).iter_mut().zip(cells(data, j)) {
-                        missing |= x.is_nan();
-                        *z = or_zero((x - center) * unit);
-                    }
-                }
-                missing
-            },
-        )
+    /// Writes the standardized `data` to `out`, with 0 for a missing cell. Returns whether any was.
+    pub fn apply(&self, data: MatRef<f64>, mut out: MatMut<f64>) -> bool {
+        let mut missing = false;
+        vectorize!(for j in 0..data.ncols() {
+            missing |= self.standardize(j, cells(data, j), 1.0, cells_mut(&mut out, j));
+        });
+        missing
+    }
+
+    /// The same for the one variable `item`, times `weight`.
+    #[inline(always)]
+    pub fn standardize(&self, item: usize, column: &[f64], weight: f64, out: &mut [f64]) -> bool {
+        let (center, scale) = (self.center[item], self.scale[item]);
+        let (unit, mut missing) = (keep_if(scale != 0.0, weight / scale), false);
+        for (z, &x) in out.iter_mut().zip(column) {
+            missing |= x.is_nan();
+            *z = or_zero((x - center) * unit);
+        }
+        missing
     }
 }
 
@@ -121,26 +95,11 @@ pub fn for_blocks(
     let (rows, items) = data.shape();
     let height = block_rows(items).min(rows).max(1);
     let mut buffer = Mat::zeros(height, items);
-    for first in (0..rows).step_by(height) {
+    for (first, raw) in row_blocks(data, height) {
         exec.check()?;
-        let raw = data.subrows(first, height.min(rows - first));
         let mut block = buffer.subrows_mut(0, raw.nrows());
-        let missing = scaling.apply(raw, 0, 1.0, block.as_mut());
+        let missing = scaling.apply(raw, block.as_mut());
         work(first, raw, block, missing)?;
     }
     Ok(())
-}
-
-/// Whether each row has an observed cell.
-pub fn observed_rows(data: MatRef<f64>) -> Vec<bool> {
-    let mut seen = vec![false; data.nrows()];
-    for j in 0..data.ncols() {
-        for (seen, x) in seen.iter_mut().zip(cells(data, j)) {
-            *seen |= !x.is_nan();
-        }
-        if !seen.contains(&false) {
-            break;
-        }
-    }
-    seen
 }

@@ -3,7 +3,12 @@
 mod codes;
 
 use std::borrow::Cow;
+use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
 
+use super::holes::Holes;
+use super::scaling::summarize;
+use crate::num::simd::vectorize;
 pub use codes::Code;
 
 /// R's `NA` among integers and logicals.
@@ -58,11 +63,8 @@ impl<'a> Column<'a> {
 
 #[inline(always)]
 fn widen(cell: i32) -> f64 {
-    if cell == INTEGER_NA {
-        REAL_NA
-    } else {
-        cell.into()
-    }
+    let real = cell.into();
+    if cell == INTEGER_NA { REAL_NA } else { real }
 }
 
 /// What one pass over a column shows.
@@ -159,21 +161,18 @@ pub fn screen(columns: &[Column]) -> Screen {
     let mut profiles = Vec::with_capacity(columns.len());
     let mut invalid = Vec::new();
     let mut buffer = Vec::new();
-    pulp::Arch::new().dispatch(
-        #[inline(always)]
-        || {
-            for (j, &column) in columns.iter().enumerate() {
-                let integers = matches!(column, Column::Integers(_));
-                let cells = column.reals(&mut buffer);
-                let profile = Profile::new(cells, integers);
-                let finite = profile.missing == 0 && (profile.high - profile.low).is_finite();
-                if !finite && !integers && cells.iter().fold(false, |any, &x| any | is_invalid(x)) {
-                    invalid.extend(cells.iter().position(|&x| is_invalid(x)).map(|i| (i, j)));
-                }
-                profiles.push(profile);
+    vectorize!({
+        for (j, &column) in columns.iter().enumerate() {
+            let integers = matches!(column, Column::Integers(_));
+            let cells = column.reals(&mut buffer);
+            let profile = Profile::new(cells, integers);
+            let finite = profile.missing == 0 && (profile.high - profile.low).is_finite();
+            if !finite && !integers && cells.iter().fold(false, |any, &x| any | is_invalid(x)) {
+                invalid.extend(cells.iter().position(|&x| is_invalid(x)).map(|i| (i, j)));
             }
-        },
-    );
+            profiles.push(profile);
+        }
+    });
     Screen {
         invalid,
         copies: find_copies(columns, &profiles),
@@ -182,29 +181,35 @@ pub fn screen(columns: &[Column]) -> Screen {
     }
 }
 
-/// An open-addressing table of the checksums, in which a match is then compared cell by cell.
-fn find_copies(columns: &[Column], profiles: &[Profile]) -> Vec<(usize, usize)> {
-    const FREE: u32 = u32::MAX;
-    let bits = (4 * columns.len() + 2).ilog2();
-    let mut table = vec![FREE; 1 << bits];
-    let mut copies = Vec::new();
-    for (j, profile) in profiles.iter().enumerate().filter(|(_, p)| p.varies()) {
-        let mut slot = (profile.checksum >> (64 - bits)) as usize;
-        while table[slot] != FREE && profiles[table[slot] as usize] != *profile {
-            slot = (slot + 1) & (table.len() - 1);
-        }
-        if table[slot] == FREE {
-            table[slot] = j as u32;
-            continue;
-        }
-        let earlier = table[slot] as usize;
-        let (own, other) = (columns[j].to_reals(), columns[earlier].to_reals());
-        let same = |(a, b): (&f64, &f64)| a == b || (a.is_nan() && b.is_nan());
-        if own.iter().zip(other.iter()).all(same) {
-            copies.push((j, earlier));
-        }
+/// A column that hashes by its checksum, and equals those with the same cells.
+struct Keyed<'a>(Column<'a>, u64);
+
+impl Hash for Keyed<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.1);
     }
-    copies
+}
+
+impl PartialEq for Keyed<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        let same = |(a, b): (&f64, &f64)| a == b || (a.is_nan() && b.is_nan());
+        self.1 == other.1 && self.0.to_reals().iter().zip(&*other.0.to_reals()).all(same)
+    }
+}
+
+impl Eq for Keyed<'_> {}
+
+fn find_copies(columns: &[Column], profiles: &[Profile]) -> Vec<(usize, usize)> {
+    let mut firsts = HashMap::with_capacity(columns.len());
+    let with_first = |j: usize| {
+        let key = Keyed(columns[j], profiles[j].checksum);
+        (j, *firsts.entry(key).or_insert(j))
+    };
+    let varying = (0..columns.len()).filter(|&j| profiles[j].varies());
+    varying
+        .map(with_first)
+        .filter(|(j, first)| j != first)
+        .collect()
 }
 
 /// Lays the columns side by side in `out`, with `NA` throughout the rows listed in `blank`.
@@ -213,39 +218,32 @@ pub fn gather(columns: &[Column], blank: &[usize], out: &mut [f64]) {
         return;
     }
     let rows = out.len() / columns.len();
-    pulp::Arch::new().dispatch(
-        #[inline(always)]
-        || {
-            for (column, out) in columns.iter().zip(out.chunks_exact_mut(rows)) {
-                column.copy_to(out);
-                for &row in blank {
-                    out[row] = REAL_NA;
-                }
+    vectorize!({
+        for (column, out) in columns.iter().zip(out.chunks_exact_mut(rows)) {
+            column.copy_to(out);
+            for &row in blank {
+                out[row] = REAL_NA;
             }
-        },
-    );
+        }
+    });
 }
 
 /// The number of missing cells in each row.
 pub fn missing_by_row(columns: &[Column], rows: usize) -> Vec<i32> {
-    let mut counts = vec![0; rows];
-    let mut buffer = Vec::new();
-    for column in columns {
-        for (count, x) in counts.iter_mut().zip(column.reals(&mut buffer)) {
-            *count += i32::from(x.is_nan());
-        }
-    }
-    counts
+    let observed = holes(columns, rows).observed().into_iter();
+    observed
+        .map(|count| (columns.len() - count) as i32)
+        .collect()
 }
 
-/// The standard deviation of the observed cells, without overflow or underflow in the squares.
+pub(super) fn holes(columns: &[Column], rows: usize) -> Holes {
+    Holes::new(rows, columns.iter().map(|column| column.to_reals()))
+}
+
+/// The standard deviation of the observed cells, as R's `sd()` gives it.
 pub fn spread(column: Column) -> f64 {
-    let cells = column.to_reals();
-    let size = observed(&cells).fold(f64::MIN_POSITIVE, |size, x| size.max(x.abs()));
-    let scaled = observed(&cells).map(|x| x / size);
-    let count = scaled.clone().count() as f64;
-    let mean = scaled.clone().sum::<f64>() / count;
-    size * (scaled.map(|x| (x - mean).powi(2)).sum::<f64>() / (count - 1.0)).sqrt()
+    let [count, _, scale] = summarize(&column.to_reals());
+    scale * (count / (count - 1.0)).sqrt()
 }
 
 #[cfg(test)]

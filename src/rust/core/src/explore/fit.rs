@@ -2,18 +2,24 @@
 
 use faer::Mat;
 
-use crate::common::estimate::{Common, Limits, estimate};
-use crate::covariance::sample::Sample;
-use crate::least_squares::alternate::{Problem, Solution};
-use crate::least_squares::curve::Point;
-use crate::least_squares::engine::{Engine, run_method};
-use crate::least_squares::loadings::{Rule, keep_zeros};
+use super::method;
+use super::settings::{Count, Method, Settings};
+use crate::common::estimate::{Limits, estimate};
+use crate::common::pattern::keep_zeros;
+use crate::common::{FactorModel, PhiStructure};
+use crate::least_squares::alternate::Solution;
+use crate::least_squares::engine::{Engine, Point};
+use crate::least_squares::lasso;
+use crate::least_squares::problem::Rule;
 use crate::least_squares::scores::ScoreStep;
-use crate::least_squares::settings::{Count, Method, Pattern, Settings};
-use crate::least_squares::starts::descending;
+use crate::moments::Moments;
 use crate::num::align::{Alignment, align};
 use crate::num::dense::product;
-use crate::{Exec, Result};
+use crate::num::order::descending;
+use crate::{Exec, Result, Status};
+
+/// Loadings whose sum is below this cancel, as far as the iterations can tell.
+const CANCEL: f64 = 1e-5;
 
 #[derive(Clone, Debug)]
 pub struct Fit {
@@ -29,12 +35,15 @@ pub struct Fit {
     pub pev_pca: f64,
     /// Equation 4 or 5, for the loadings that are returned.
     pub loss: f64,
-    pub converged: bool,
+    /// The worst among the stages that the loadings rest on.
+    pub status: Status,
     pub iterations: usize,
     pub starts: usize,
     pub starts_at_best: usize,
     pub selection: Option<Selection>,
-    pub common: Common,
+    pub common: FactorModel,
+    /// The worst among the stages that `common` rests on.
+    pub common_status: Status,
 }
 
 /// What the Index of Sparseness chose first, and how the returned pattern differs from that.
@@ -45,66 +54,67 @@ pub struct Selection {
     pub dropped: usize,
 }
 
-pub fn fit(sample: &Sample, settings: &Settings, seed: u64, exec: Exec) -> Result<Fit> {
-    let engine = Engine::new(sample, settings, seed, exec)?;
-    let outcome = run_method(&engine, exec)?;
-    let (mut best, orthogonal) = (outcome.found.best, settings.orthogonal);
-    let (iterations, threshold) = (best.iterations, outcome.threshold);
-    let mut converged =
-        best.converged && outcome.sparse.as_ref().is_none_or(|first| first.converged);
+pub fn fit(moments: &Moments, settings: &Settings, seed: u64, exec: Exec) -> Result<Fit> {
+    let (engine, covariance) = (
+        method::engine(moments, settings, seed, exec)?,
+        &moments.covariance,
+    );
+    let method::Outcome {
+        found,
+        sparse,
+        common,
+    } = method::run(&engine, settings, exec)?;
+    let (mut best, threshold, budget) = (found.best, found.threshold, &settings.budget);
+    let iterations = best.iterations;
+    let mut status = sparse
+        .iter()
+        .fold(best.status, |worst, first| worst.max(first.status));
 
-    let pattern = Pattern::of(best.loadings.as_ref());
-    let mut problem = Problem {
-        pattern: &pattern,
-        ..engine.problem(Rule::Shrink(0.0), orthogonal)
-    };
+    let mut problem = engine.problem(Rule::UNPENALIZED, settings.phi_structure);
+    let unfinished = settings.phi_structure == PhiStructure::Free && budget.start.is_none();
     if let Some(threshold) = threshold.filter(|_| !settings.unshrink) {
-        problem = engine.problem(Rule::Shrink(threshold), false);
-    } else if threshold.is_some() || (!orthogonal && converged && settings.start.is_none()) {
+        problem = lasso::problem(&engine, threshold);
+    } else if threshold.is_some() || (unfinished && status.converged()) {
         // This undoes shrinkage, and finishes a correlated fit whose greedy step has stalled.
-        best = problem
-            .solver(exec)
-            .run(best.loadings, settings.tolerance)?;
-        converged &= best.converged;
+        best = problem.refit(&best.loadings, budget.tolerance, exec)?;
+        status = status.max(best.status);
     }
     // A last score step gives the weights, and every figure that describes the fit.
     let mut solver = problem.solver(exec);
     let merit = solver.evaluate(&best.loadings)?;
-    let (loadings, total) = (best.loadings, sample.total_variance());
+    let (loadings, total) = (best.loadings, covariance.total_variance());
     let (weights, phi) = scoring(&solver.scores, &loadings);
     let (variance, communalities) = explained(&solver.scores, &loadings, total);
     drop(solver);
 
-    let mut start =
-        (outcome.common).unwrap_or_else(|| Common::start(loadings.as_ref(), phi.as_ref()));
+    let plain = || FactorModel::start(loadings.as_ref(), phi.as_ref(), settings.phi_structure);
+    let mut start = common.unwrap_or_else(plain);
     keep_zeros(&mut start.loadings, &loadings);
+    let (common, common_status) =
+        estimate(covariance, start, Limits::precise(moments.items()), exec)?;
     let mut fit = Fit {
-        common: estimate(sample, start, orthogonal, Limits::precise(sample), exec)?,
-        selection: outcome
-            .sparse
-            .map(|first| selection(&engine, &first, &loadings)),
+        selection: sparse.map(|first| selection(&engine, &first, &loadings)),
         loadings,
         weights,
         phi,
         variance,
         communalities,
-        point: engine.point(merit, threshold.map_or(f64::NAN, |t| 2.0 * sample.n * t)),
+        point: engine.point(merit, threshold),
         pev_pca: engine.pev_pca,
-        loss: sample.n * (total - merit.value).max(0.0),
-        converged,
+        loss: moments.n * (total - merit.value).max(0.0),
+        status: status.max(engine.status),
         iterations,
-        starts: outcome.found.starts,
-        starts_at_best: outcome.found.at_best,
+        starts: found.starts.0,
+        starts_at_best: found.starts.1,
+        common,
+        common_status: common_status.max(moments.status),
     };
-    let by_variance = engine.pattern.is_open()
-        && !matches!(settings.method, Method::Cardinality(Count::PerFactor(_)));
-    let order = descending(settings.factors, |q| {
-        f64::from(by_variance) * fit.variance[q]
-    });
-    let signs = order
-        .iter()
-        .map(|&q| direction(fit.loadings.col_as_slice(q)))
-        .collect();
+    // The largest factor comes first, unless the user's pattern or counts have told them apart.
+    let counted = matches!(settings.method, Method::Cardinality(Count::PerFactor(_)));
+    let by_variance = f64::from(engine.pattern.is_open() && !counted);
+    let order = descending(settings.factors, |q| by_variance * fit.variance[q]);
+    let sign = |&q: &usize| direction(fit.loadings.col_as_slice(q));
+    let signs = order.iter().map(sign).collect();
     fit.rearrange(&Alignment {
         order,
         signs,
@@ -129,8 +139,8 @@ fn scoring(scores: &ScoreStep, loadings: &Mat<f64>) -> (Mat<f64>, Mat<f64>) {
 /// The explained variance by factor, as a share of `total`, and by variable.
 fn explained(scores: &ScoreStep, loadings: &Mat<f64>, total: f64) -> (Vec<f64>, Vec<f64>) {
     let implied = product(loadings.as_ref(), scores.phi.as_ref());
-    let (mut variance, mut communalities) =
-        (vec![0.0; loadings.ncols()], vec![0.0; loadings.nrows()]);
+    let (items, factors) = loadings.shape();
+    let (mut variance, mut communalities) = (vec![0.0; factors], vec![0.0; items]);
     for (q, variance) in variance.iter_mut().enumerate() {
         for (j, communality) in communalities.iter_mut().enumerate() {
             let part = loadings[(j, q)] * (2.0 * scores.structure[(j, q)] - implied[(j, q)]);
@@ -145,17 +155,13 @@ fn selection(engine: &Engine, first: &Solution, loadings: &Mat<f64>) -> Selectio
     let order = align(first.loadings.as_ref(), loadings.as_ref()).order;
     let (mut added, mut dropped) = (0, 0);
     for (q, &t) in order.iter().enumerate() {
-        for (&now, &then) in loadings
-            .col_as_slice(q)
-            .iter()
-            .zip(first.loadings.col_as_slice(t))
-        {
+        for (&now, &then) in loadings.col(q).iter().zip(first.loadings.col(t).iter()) {
             added += usize::from(now != 0.0 && then == 0.0);
             dropped += usize::from(now == 0.0 && then != 0.0);
         }
     }
     Selection {
-        point: engine.point(first.merit, f64::NAN),
+        point: engine.point(first.merit, None),
         added,
         dropped,
     }
@@ -165,26 +171,16 @@ fn selection(engine: &Engine, first: &Solution, loadings: &Mat<f64>) -> Selectio
 fn direction(loadings: &[f64]) -> f64 {
     let sum: f64 = loadings.iter().sum();
     let first = loadings.iter().copied().find(|&p| p != 0.0).unwrap_or(1.0);
-    (if sum.abs() > 1e-5 { sum } else { first }).signum()
+    (if sum.abs() > CANCEL { sum } else { first }).signum()
 }
 
 impl Fit {
     /// Reorders and reverses the factors.
     pub fn rearrange(&mut self, to: &Alignment) {
-        for matrix in [
-            &mut self.loadings,
-            &mut self.weights,
-            &mut self.common.loadings,
-        ] {
-            *matrix = to.columns(matrix.as_ref());
-            // A reversed zero would print as -0.
-            faer::zip!(matrix).for_each(|faer::unzip!(x)| *x += 0.0);
-        }
-        for phi in [&mut self.phi, &mut self.common.phi] {
-            *phi = to.columns(to.columns(phi.as_ref()).transpose());
-        }
-        for values in [&mut self.variance, &mut self.common.reliability] {
-            *values = to.order.iter().map(|&q| values[q]).collect();
-        }
+        self.loadings = to.columns(self.loadings.as_ref());
+        self.weights = to.columns(self.weights.as_ref());
+        self.phi = to.correlations(self.phi.as_ref());
+        self.variance = to.order.iter().map(|&q| self.variance[q]).collect();
+        self.common.rearrange(to);
     }
 }

@@ -2,27 +2,35 @@
 
 use faer::Mat;
 
-use crate::common::estimate::{Common, Limits, settle};
+use super::retest::{MAX_LOADING, Retest};
+use super::settings::Settings;
+use crate::common::estimate::{Limits, settle};
+use crate::common::pattern::{Entry, keep_zeros, nonzero};
+use crate::common::posterior::FLOOR;
+use crate::common::{FactorModel, PhiStructure};
 use crate::least_squares::alternate::Solution;
 use crate::least_squares::engine::Engine;
-
-use crate::common::retest::{MAX_LOADING, Retest};
-use crate::least_squares::loadings::{Rule, count_nonzero, keep_zeros};
-use crate::least_squares::search::ROUGH;
-use crate::least_squares::settings::Entry;
-use crate::least_squares::starts::{arrange, descending};
+use crate::least_squares::problem::Rule;
+use crate::least_squares::scores::structure;
+use crate::least_squares::starts::arrange;
+use crate::num::order::descending;
+use crate::num::simd::count_nonzero;
 use crate::{Exec, Result};
 
 /// A random start replaces the two planned ones only if its criterion is lower by this much. In a
-/// small sample, the best of many close optima is more often wrong than the first.
+/// small moments, the best of many close optima is more often wrong than the first.
 const MARGIN: f64 = 10.0;
 
 /// Re-tests the pattern from several starts, the first being `sparse`, the Index of Sparseness
 /// solution. Returns the least-squares fit on the best pattern, and the estimates that chose it.
-pub fn refine(engine: &Engine, sparse: &Mat<f64>, exec: Exec) -> Result<(Solution, Common)> {
-    let settings = engine.settings;
-    let problem = engine.problem(Rule::Shrink(0.0), settings.orthogonal);
-    let hard = settings.factors > 1 && engine.sample.items() < 100 * settings.factors;
+pub fn refine(
+    engine: &Engine,
+    settings: &Settings,
+    sparse: &Mat<f64>,
+    exec: Exec,
+) -> Result<(Solution, FactorModel)> {
+    let problem = engine.problem(Rule::UNPENALIZED, settings.phi_structure);
+    let hard = settings.factors > 1 && engine.moments.items() < 100 * settings.factors;
     let runs = if hard { 6 } else { 2 };
     exec.plan(runs);
     let runs = exec.map(0..runs, |run| {
@@ -30,71 +38,84 @@ pub fn refine(engine: &Engine, sparse: &Mat<f64>, exec: Exec) -> Result<(Solutio
             0 => sparse.clone(),
             1 => one_per_row(engine, arrange(engine.starts.promax(), problem)),
             _ => {
-                let rough = engine.problem(Rule::Total(engine.sample.items()), run % 4 < 2);
+                let structure = [PhiStructure::Identity, PhiStructure::Free][run % 4 / 2];
+                let rough = engine.problem(Rule::Total(engine.moments.items()), structure);
                 // The same starts under every seed keep the result the same too.
                 let start = engine.starts.get(rough, run, 0, exec)?;
                 one_per_row(engine, rough.solver(exec).run(start, 1e-4)?.loadings)
             }
         };
-        let (common, criterion) = retest_from(engine, start, exec)?;
+        let (common, criterion) = retest_from(engine, settings, start, exec)?;
         exec.advance(1);
         Ok((common, criterion + if run < 2 { 0.0 } else { MARGIN }))
     })?;
     let best = runs.into_iter().min_by(|a, b| a.1.total_cmp(&b.1));
     let mut common = best.expect("there are runs").0;
-    fill_small_factors(engine, &mut common.loadings, exec)?;
-    Ok((fit_pattern(engine, &common.loadings, exec)?, common))
+    fill_small_factors(engine, settings, &mut common.loadings, exec)?;
+    Ok((
+        fit_pattern(engine, settings, &common.loadings, exec)?,
+        common,
+    ))
 }
 
 /// The least-squares fit on the pattern of `start`, less the loadings that come out of range.
-fn fit_pattern(engine: &Engine, start: &Mat<f64>, exec: Exec) -> Result<Solution> {
-    let settings = engine.settings;
-    let problem = engine.problem(Rule::Shrink(0.0), settings.orthogonal);
-    let (mut loadings, mut tolerance) = (start.clone(), ROUGH.max(settings.tolerance));
+fn fit_pattern(
+    engine: &Engine,
+    settings: &Settings,
+    start: &Mat<f64>,
+    exec: Exec,
+) -> Result<Solution> {
+    let problem = engine.problem(Rule::UNPENALIZED, settings.phi_structure);
+    let (mut loadings, mut tolerance) = (start.clone(), engine.budget.rough());
     loop {
         let mut solution = problem.refit(&loadings, tolerance, exec)?;
-        if untangle(engine, &mut solution.loadings) {
+        if untangle(engine, settings, &mut solution.loadings) {
             // The solution has run astray, so the next fit starts from the beginning.
             loadings.copy_from(start);
             keep_zeros(&mut loadings, &solution.loadings);
             continue;
         }
-        if !drop_small_loadings(engine, &mut solution.loadings) {
-            if tolerance == settings.tolerance {
+        if !drop_small_loadings(engine, settings, &mut solution.loadings) {
+            if tolerance == engine.budget.tolerance {
                 return Ok(solution);
             }
-            tolerance = settings.tolerance;
+            tolerance = engine.budget.tolerance;
         }
         loadings = solution.loadings;
     }
 }
 
-fn retest_from(engine: &Engine, mut start: Mat<f64>, exec: Exec) -> Result<(Common, f64)> {
-    let (sample, settings) = (engine.sample, engine.settings);
-    fill_small_factors(engine, &mut start, exec)?;
+fn retest_from(
+    engine: &Engine,
+    settings: &Settings,
+    mut start: Mat<f64>,
+    exec: Exec,
+) -> Result<(FactorModel, f64)> {
+    let moments = engine.moments;
+    fill_small_factors(engine, settings, &mut start, exec)?;
     // A loading within a standard error of `min_loading` is left to the evidence.
-    let least = settings.min_loading - sample.n.sqrt().recip();
-    let mut retest = Retest::new(sample, &engine.pattern, settings.min_items, least);
+    let least = settings.min_loading - moments.n.sqrt().recip();
     // In a small sample a unique variance far below the others' is chance, and lets one variable
     // take over a factor. The floor fades as the sample grows.
-    let identity = Mat::identity(settings.factors, settings.factors);
-    let mut unique = Common::start(engine.starts.varimax.as_ref(), identity.as_ref()).uniqueness;
-    let place = (sample.items() / 10).min(2 * settings.factors);
+    let model = |loadings: &Mat<f64>| {
+        FactorModel::uncorrelated_start(loadings.as_ref(), settings.phi_structure)
+    };
+    let mut unique = model(&engine.starts.varimax).uniqueness;
+    let place = (moments.items() / 10).min(2 * settings.factors);
     let low = *unique.select_nth_unstable_by(place, f64::total_cmp).1;
-    retest.floor = retest
-        .floor
-        .max(low * f64::min(1.0, 150.0 / (100.0 + sample.n)));
+    let floor = FLOOR.max(low * f64::min(1.0, 150.0 / (100.0 + moments.n)));
+    let mut retest = Retest::new(moments, &engine.pattern, settings.min_items, least, floor);
     // Thousands of variables never all settle: the factors keep turning for slighter and slighter gains.
     let limits = Limits {
-        tolerance: (4e-6 * sample.items() as f64).clamp(0.002, 0.01) / sample.n,
-        sweeps: settings.max_iterations.min(100),
+        tolerance: (4e-6 * moments.items() as f64).clamp(0.002, 0.01) / moments.n,
+        sweeps: engine.budget.max_iterations.min(100),
     };
-    let start = Common::start(start.as_ref(), identity.as_ref());
-    let (common, criterion) = settle(sample, start, retest, settings.orthogonal, limits, exec)?;
+    let mut common = model(&start);
+    let (criterion, _) = settle(&moments.covariance, &mut common, &mut retest, limits, exec)?;
     // In a large sample a rotation can gain by lifting slight loadings over the minimum. So between
     // runs, a loading costs about what one of that size would gain.
-    let surcharge = (sample.n * least.max(0.0).powi(2) - sample.n.ln()).max(0.0);
-    let criterion = criterion + surcharge * count_nonzero(&common.loadings) as f64;
+    let surcharge = (moments.n * least.max(0.0).powi(2) - moments.n.ln()).max(0.0);
+    let criterion = moments.n * criterion + surcharge * nonzero(&common.loadings) as f64;
     Ok((common, criterion))
 }
 
@@ -116,28 +137,29 @@ fn one_per_row(engine: &Engine, mut loadings: Mat<f64>) -> Mat<f64> {
 }
 
 fn size(loadings: &Mat<f64>, factor: usize) -> usize {
-    loadings
-        .col_as_slice(factor)
-        .iter()
-        .filter(|&&p| p != 0.0)
-        .count()
+    count_nonzero(loadings.col_as_slice(factor))
 }
 
 /// Gives each factor `min_items` variables, from those that correlate most with it.
-fn fill_small_factors(engine: &Engine, loadings: &mut Mat<f64>, exec: Exec) -> Result<()> {
+fn fill_small_factors(
+    engine: &Engine,
+    settings: &Settings,
+    loadings: &mut Mat<f64>,
+    exec: Exec,
+) -> Result<()> {
     let (items, factors) = loadings.shape();
-    let least = engine.settings.min_items;
+    let least = settings.min_items;
     if (0..factors).all(|q| size(loadings, q) >= least) {
         return Ok(());
     }
-    let mut scores = crate::least_squares::scores::ScoreStep::new(items, factors);
-    scores.run(engine.sample, loadings.as_ref(), true, exec)?;
+    let covariance = &engine.moments.covariance;
+    let correlations = structure(covariance, loadings.as_ref(), exec)?;
     for q in 0..factors {
-        let structure = scores.structure.col(q);
+        let structure = correlations.col(q);
         let mut wanted = least.saturating_sub(size(loadings, q));
         for j in descending(if wanted > 0 { items } else { 0 }, |j| structure[j].abs()) {
             if wanted > 0 && loadings[(j, q)] == 0.0 && engine.pattern.get(j, q) != Entry::Zero {
-                loadings[(j, q)] = 0.3_f64.copysign(structure[j]) * engine.sample.variance(j);
+                loadings[(j, q)] = 0.3_f64.copysign(structure[j]) * covariance.variance(j);
                 wanted -= 1;
             }
         }
@@ -146,7 +168,7 @@ fn fill_small_factors(engine: &Engine, loadings: &mut Mat<f64>, exec: Exec) -> R
 }
 
 /// Zeroes the least selected loading of each variable that has an oversized one. Returns whether any.
-fn untangle(engine: &Engine, loadings: &mut Mat<f64>) -> bool {
+fn untangle(engine: &Engine, settings: &Settings, loadings: &mut Mat<f64>) -> bool {
     let (items, factors) = loadings.shape();
     let mut sizes: Vec<usize> = (0..factors).map(|q| size(loadings, q)).collect();
     let mut dropped = false;
@@ -155,7 +177,7 @@ fn untangle(engine: &Engine, loadings: &mut Mat<f64>) -> bool {
         let spare = |&q: &usize| {
             magnitude(q) > 0.0
                 && engine.pattern.get(j, q) == Entry::Select
-                && sizes[q] > engine.settings.min_items
+                && sizes[q] > settings.min_items
         };
         if (0..factors).all(|q| magnitude(q) <= MAX_LOADING) {
             continue;
@@ -172,8 +194,7 @@ fn untangle(engine: &Engine, loadings: &mut Mat<f64>) -> bool {
 }
 
 /// Zeroes selected loadings under `min_loading`, as far as `min_items` allows. Returns whether any.
-fn drop_small_loadings(engine: &Engine, loadings: &mut Mat<f64>) -> bool {
-    let settings = engine.settings;
+fn drop_small_loadings(engine: &Engine, settings: &Settings, loadings: &mut Mat<f64>) -> bool {
     let mut dropped = false;
     for q in 0..loadings.ncols() {
         let spare = size(loadings, q).saturating_sub(settings.min_items);

@@ -5,7 +5,17 @@ mod spectrum;
 
 pub use spectrum::Spectrum;
 
+use crate::num::order::{largest, quantile};
 use crate::{Exec, Result};
+
+/// An eigenvalue beats a reference by more than rounding error.
+const MARGIN: f64 = 1e-9;
+/// The criteria look at this many eigenvalues at least, and at `BEYOND` past the parallel analysis.
+const SHOWN: usize = 15;
+const BEYOND: usize = 5;
+/// Onatski's regression takes this many eigenvalues, and settles well within these rounds.
+const SCREE_WINDOW: usize = 5;
+const SCREE_ROUNDS: usize = 10;
 
 pub struct Settings {
     /// The number of noise matrices in the parallel analysis.
@@ -44,9 +54,7 @@ pub fn retain(
     seed: u64,
     exec: Exec,
 ) -> Result<Retention> {
-    let Spectrum {
-        values, n, items, ..
-    } = spectrum;
+    let (values, n, items) = (&spectrum.values, spectrum.n, spectrum.items);
     let size = values.len();
     // rest[k] is the variance beyond k components. The floor keeps ratios and logarithms finite.
     let floor = 1e-12 * items;
@@ -56,17 +64,19 @@ pub fn retain(
     }
 
     let parallel = parallel(spectrum, &rest, settings, seed, exec)?;
-    let usual = (size / 2).min(15.max(parallel.factors + 5));
+    let usual = (size / 2).min(SHOWN.max(parallel.factors + BEYOND));
     let limit = settings.max_factors.unwrap_or(usual);
     let limit = limit.min(size.saturating_sub(2));
 
     let edge = (1.0 + (items * spectrum.noise.inflation / n).sqrt()).powi(2);
     let above = |reference: &dyn Fn(usize) -> f64| {
-        let beats = |&k: &usize| values[k] > reference(k) + 1e-9;
+        let beats = |&k: &usize| values[k] > reference(k) + MARGIN;
         (0..size).take_while(beats).count()
     };
     let growth = |k: usize| (rest[k - 1] / rest[k]).ln();
-    let penalty = (n + items) / (n * items) * n.min(*items).ln();
+    let penalty = (n + items) / (n * items) * n.min(items).ln();
+    let bai_ng = |k: usize| -rest[k].ln() - penalty * k as f64;
+    let ratio = |k: usize| values[k - 1] / values[k].max(floor);
     let fewest = parallel.factors.min(1);
     Ok(Retention {
         parallel,
@@ -75,17 +85,12 @@ pub fn retain(
         empirical_kaiser: above(&|k| (edge * rest[k] / (items - k as f64)).max(1.0)),
         scree: (limit > 0).then(|| scree(values, fewest, limit)),
         // Ahn and Horenstein (2013).
-        eigenvalue_ratio: best(1..=limit, |k| values[k - 1] / values[k].max(floor)),
-        growth_ratio: best(1..=limit, |k| growth(k) / growth(k + 1)),
+        eigenvalue_ratio: largest((1..=limit).rev(), ratio),
+        growth_ratio: largest((1..=limit).rev(), |k| growth(k) / growth(k + 1)),
         // IC_p2 of Bai and Ng (2002).
-        bai_ng: best(0..=limit, |k| -rest[k].ln() - penalty * k as f64).unwrap_or(0),
+        bai_ng: largest((0..=limit).rev(), bai_ng).unwrap_or(0),
         max_factors: limit,
     })
-}
-
-/// The first candidate with the highest score.
-fn best(candidates: impl Iterator<Item = usize>, score: impl Fn(usize) -> f64) -> Option<usize> {
-    candidates.min_by(|&a, &b| score(b).total_cmp(&score(a)))
 }
 
 /// Horn's parallel analysis: factor k must beat the mean of the k-th eigenvalue of noise.
@@ -111,13 +116,14 @@ fn parallel(
     let mut out = Parallel::default();
     for k in 0..size.min(draws.size()) {
         // The references past the choice are for the reader.
-        if k >= 15.max(out.factors + 6) {
+        if k >= SHOWN.max(out.factors + BEYOND + 1) {
             break;
         }
         let mut noise = draws.eigenvalues(k, exec)?;
         let mean = noise.iter().sum::<f64>() / noise.len() as f64;
         out.mean.push(mean);
-        out.quantile.push(quantile(&mut noise, settings.quantile));
+        noise.sort_unstable_by(f64::total_cmp);
+        out.quantile.push(quantile(&noise, settings.quantile));
         let threshold = mean.max(out.quantile[0] * edge(k) / edge(0));
         out.threshold.push(threshold);
         if out.factors == k && spectrum.values[k] > threshold {
@@ -127,29 +133,20 @@ fn parallel(
     Ok(out)
 }
 
-/// R's type 6, which a new draw exceeds with probability `1 - share`.
-fn quantile(draws: &mut [f64], share: f64) -> f64 {
-    draws.sort_unstable_by(f64::total_cmp);
-    let last = (draws.len() - 1) as f64;
-    let position = (share * (last + 2.0) - 1.0).clamp(0.0, last);
-    let (below, above) = (draws[position as usize], draws[position.ceil() as usize]);
-    below + position.fract() * (above - below)
-}
-
 /// The scree test as Onatski (2010) made it a rule: the last drop that is twice as steep as the
 /// scree after it, where eigenvalue k + 1 of noise falls with k^(2/3).
 ///
 /// A smooth fall has no such drop even when it starts far above noise, and then gets `fewest`.
 fn scree(values: &[f64], fewest: usize, limit: usize) -> usize {
     let mut factors = limit;
-    for _ in 0..10 {
-        let window = factors..values.len().min(factors + 5);
+    for _ in 0..SCREE_ROUNDS {
+        let window = factors..values.len().min(factors + SCREE_WINDOW);
         let x = |k: usize| (k as f64).powf(2.0 / 3.0);
         let centre = window.clone().map(x).sum::<f64>() / window.len() as f64;
         let moment = |y: &dyn Fn(usize) -> f64| -> f64 {
             window.clone().map(|k| (x(k) - centre) * y(k)).sum()
         };
-        let steep = 2.0 * (moment(&|k| values[k]) / moment(&x)).abs() + 1e-9;
+        let steep = 2.0 * (moment(&|k| values[k]) / moment(&x)).abs() + MARGIN;
         let last_drop = (1..=limit).rfind(|&k| values[k - 1] - values[k] > steep);
         factors = last_drop.unwrap_or(fewest);
     }
@@ -161,7 +158,8 @@ mod tests {
     use faer::Mat;
 
     use super::*;
-    use crate::common::simulate;
+    use crate::common::{FactorModel, PhiStructure, simulate};
+    use crate::data::Source;
     use crate::exec::on_threads;
 
     #[test]
@@ -169,15 +167,23 @@ mod tests {
         let retention = |threads| {
             on_threads(threads, |exec| {
                 let loadings = Mat::from_fn(600, 3, |j, q| 0.9 * f64::from(j % 3 == q));
-                let phi = Mat::identity(3, 3);
-                let (_, data) =
-                    simulate::sample(1000, loadings.as_ref(), phi.as_ref(), &[0.2; 600], 1, exec)?;
+                let mut model =
+                    FactorModel::uncorrelated_start(loadings.as_ref(), PhiStructure::Free);
+                model.uniqueness.fill(0.2);
+                let (_, data) = simulate::sample(&model, 1000, 1, exec)?;
                 let settings = Settings {
                     draws: 100,
                     quantile: 0.99,
                     max_factors: None,
                 };
-                let spectrum = Spectrum::of_data(data.as_ref(), 1, exec)?;
+                let (values, imputations) = (data.as_ref(), 1);
+                let spectrum = Spectrum::of(
+                    Source::Rows {
+                        values,
+                        imputations,
+                    },
+                    exec,
+                )?;
                 retain(&spectrum, &settings, 1, exec)
             })
             .unwrap()
@@ -188,12 +194,5 @@ mod tests {
         let compared = [found.scree, found.eigenvalue_ratio, found.growth_ratio];
         assert_eq!(compared, [Some(3); 3]);
         assert_eq!(retention(3).parallel, found.parallel);
-    }
-
-    #[test]
-    fn quantiles_are_type_6() {
-        let mut draws = [4.0, 1.0, 2.0];
-        let found = [0.1, 0.5, 0.625, 0.99].map(|share| quantile(&mut draws, share));
-        assert_eq!(found, [1.0, 2.0, 3.0, 4.0]);
     }
 }

@@ -2,28 +2,22 @@
 
 use faer::Mat;
 
-use super::loadings::{LoadingStep, Merit, Rule, merit};
+use super::loadings::LoadingStep;
+use super::problem::{Merit, Problem, Rule};
 use super::scores::ScoreStep;
-use super::settings::{Pattern, Settings};
-use crate::covariance::sample::Sample;
+use crate::common::pattern::Pattern;
 use crate::num::extrapolate::Extrapolation;
-use crate::{Exec, Result};
+use crate::{Exec, Result, Status};
 
-#[derive(Clone, Copy)]
-pub struct Problem<'a> {
-    pub sample: &'a Sample,
-    pub settings: &'a Settings,
-    pub pattern: &'a Pattern,
-    pub rule: Rule<'a>,
-    pub orthogonal: bool,
-}
+/// A run is given up when this many steps like its last would not reach the record.
+const HOPELESS: f64 = 10.0;
 
 #[derive(Clone)]
 pub struct Solution {
     pub loadings: Mat<f64>,
     pub merit: Merit,
     pub iterations: usize,
-    pub converged: bool,
+    pub status: Status,
 }
 
 /// A problem with the memory that its iterations reuse.
@@ -32,23 +26,17 @@ pub struct Solver<'a> {
     pub scores: ScoreStep,
     loadings: LoadingStep,
     extrapolation: Extrapolation,
-    total: f64,
     exec: Exec<'a>,
 }
 
 impl<'a> Problem<'a> {
-    pub fn with_rule(self, rule: Rule<'a>) -> Self {
-        Self { rule, ..self }
-    }
-
     pub fn solver(self, exec: Exec<'a>) -> Solver<'a> {
-        let (items, factors) = (self.sample.items(), self.settings.factors);
+        let (items, factors) = self.pattern.shape();
         Solver {
             problem: self,
             scores: ScoreStep::new(items, factors),
             loadings: LoadingStep::default(),
             extrapolation: Extrapolation::new(items, factors),
-            total: self.sample.total_variance(),
             exec,
         }
     }
@@ -57,7 +45,7 @@ impl<'a> Problem<'a> {
     pub fn refit(self, loadings: &Mat<f64>, tolerance: f64, exec: Exec) -> Result<Solution> {
         let fixed = Problem {
             pattern: &Pattern::of(loadings.as_ref()),
-            rule: Rule::Shrink(0.0),
+            rule: Rule::UNPENALIZED,
             ..self
         };
         fixed.solver(exec).run(loadings.clone(), tolerance)
@@ -65,16 +53,15 @@ impl<'a> Problem<'a> {
 }
 
 impl Solver<'_> {
-    /// The paper's iteration is kept as it stands when the user gives the start.
-    fn is_plain(&self) -> bool {
-        self.problem.settings.start.is_some()
-    }
-
     fn update_scores(&mut self, loadings: &Mat<f64>) -> Result<()> {
-        self.exec.check()?;
-        let (sample, orthogonal) = (self.problem.sample, self.problem.orthogonal);
-        self.scores
-            .run(sample, loadings.as_ref(), orthogonal, self.exec)
+        let (problem, exec) = (self.problem, self.exec);
+        exec.check()?;
+        self.scores.run(
+            problem.covariance,
+            loadings.as_ref(),
+            problem.phi_structure,
+            exec,
+        )
     }
 
     /// One score step from `input`, and one loading step into `output`.
@@ -86,7 +73,7 @@ impl Solver<'_> {
     /// The merit of `loadings` with their best scores, which are left in `self.scores`.
     pub fn evaluate(&mut self, loadings: &Mat<f64>) -> Result<Merit> {
         self.update_scores(loadings)?;
-        Ok(merit(&self.scores, self.problem, loadings))
+        Ok(self.problem.merit(&self.scores, loadings))
     }
 
     /// A step in place, with the scores' correlations disturbed before the loadings are chosen.
@@ -97,11 +84,8 @@ impl Solver<'_> {
     ) -> Result<Merit> {
         self.update_scores(loadings)?;
         disturb(&mut self.scores, loadings);
-        let sweeps = if self.is_plain() { 10_000 } else { 2 };
-
-        Ok(self
-            .loadings
-            .run(&self.scores, self.problem, sweeps, loadings))
+        self.loadings.run(&self.scores, self.problem, loadings);
+        Ok(self.problem.merit(&self.scores, loadings))
     }
 
     /// Iterates from `start` until a step gains less than `tolerance` of the total variance.
@@ -116,17 +100,21 @@ impl Solver<'_> {
         tolerance: f64,
         record: f64,
     ) -> Result<Solution> {
+        let (budget, total) = (
+            self.problem.budget,
+            self.problem.covariance.total_variance(),
+        );
         let mut output = input.clone();
         let mut best = Solution {
             merit: self.step(&input, &mut output)?,
             loadings: output.clone(),
             iterations: 1,
-            converged: false,
+            status: Status::IterationLimit,
         };
         input.copy_from(&output);
         self.extrapolation.reset();
         let mut extrapolated = false;
-        while best.iterations < self.problem.settings.max_iterations {
+        while best.iterations < budget.max_iterations {
             let merit = self.step(&input, &mut output)?;
             best.iterations += 1;
             let gain = merit.value - best.merit.value;
@@ -134,23 +122,21 @@ impl Solver<'_> {
                 std::mem::swap(&mut best.loadings, &mut output);
                 best.merit = merit;
             }
-            let stalled = gain <= tolerance * self.total;
+            let stalled = gain <= tolerance * total;
             if stalled && !extrapolated {
-                best.converged = true;
+                best.status = Status::Converged;
                 break;
-            } else if gain > 0.0 && best.merit.value + 10.0 * gain < record {
+            } else if gain > 0.0 && best.merit.value + HOPELESS * gain < record {
                 break;
-            } else if stalled || self.is_plain() {
+            } else if stalled || budget.start.is_some() {
                 input.copy_from(&best.loadings);
                 self.extrapolation.reset();
                 extrapolated = false;
             } else {
-                extrapolated = self
-                    .extrapolation
-                    .propose(&mut input, &best.loadings, &output);
+                let extrapolation = &mut self.extrapolation;
+                extrapolated = extrapolation.propose(&mut input, &best.loadings, &output);
             }
         }
-
         Ok(best)
     }
 }

@@ -1,9 +1,14 @@
 //! Which of many gains to keep, found by selection near the last cut-off rather than by sorting.
 
-use crate::num::simd::sum_by;
+use crate::num::simd::{keep_if, sum_by};
 
 /// The gain of an entry that does not compete.
 pub const EXCLUDED: f64 = -1.0;
+/// These steer only the speed: the first guess at a cut-off, the largest ratio between two
+/// guesses, and the most guesses before the rest is sorted.
+const FIRST_LEVEL: f64 = 0.1;
+const LONGEST_STRIDE: f64 = 16.0;
+const MAX_GUESSES: usize = 16;
 
 #[derive(Clone, Copy)]
 pub enum Quota {
@@ -17,6 +22,13 @@ pub enum Quota {
 pub struct Kept {
     pub count: usize,
     pub sum: f64,
+}
+
+impl Kept {
+    #[inline(always)]
+    pub fn add(&mut self, count: usize, gain: f64) {
+        (self.count, self.sum) = (self.count + count, self.sum + gain);
+    }
 }
 
 impl Quota {
@@ -61,17 +73,19 @@ impl Selector {
     /// Counting passes narrow a bracket from the last cut-off; only what is left in it gets sorted.
     #[inline(always)]
     pub fn select(&mut self, gains: &[f64], forced: Kept, quota: Quota) -> Cutoff {
+        // Sorting this many costs about as much as another pass.
         let few = 6 + gains.len() / 100;
         let (mut low, mut above_low) = (EXCLUDED, gains.len() + forced.count);
         let (mut high, mut kept) = (f64::MAX, forced);
-        let mut level = if self.level > 0.0 { self.level } else { 0.1 };
+        let known = self.level > 0.0;
+        let mut level = if known { self.level } else { FIRST_LEVEL };
         let mut stride = 1.0 + 3.0 * few as f64 / gains.len() as f64;
-        for _ in 0..16 {
+        for _ in 0..MAX_GUESSES {
             let above = Kept {
                 count: forced.count + gains.iter().filter(|&&gain| gain > level).count(),
                 sum: match quota {
                     Quota::Count(_) => 0.0,
-                    _ => forced.sum + sum_by(gains, |gain| if gain > level { gain } else { 0.0 }),
+                    _ => forced.sum + sum_by(gains, |gain| keep_if(gain > level, gain)),
                 },
             };
             if quota.admits(above, level) {
@@ -87,7 +101,7 @@ impl Selector {
                 (true, false) => low * stride,
                 _ => high / stride,
             };
-            stride = (stride * stride).min(16.0);
+            stride = (stride * stride).min(LONGEST_STRIDE);
         }
         self.band.clear();
         let inside = |gain: f64| (gain > low) & (gain <= high);
@@ -97,28 +111,16 @@ impl Selector {
             }
         }
         self.band.sort_unstable_by(|a, b| b.total_cmp(a));
-        let mut cutoff = Cutoff {
-            level: high,
-            ties: 0,
-        };
+        let (mut level, mut ties) = (high, 0);
         for &gain in &self.band {
             if !quota.admits(kept, gain) {
                 break;
             }
-            (kept.count, kept.sum) = (kept.count + 1, kept.sum + gain);
-            let ties = if gain == cutoff.level {
-                cutoff.ties + 1
-            } else {
-                1
-            };
-            cutoff = Cutoff { level: gain, ties };
+            kept.add(1, gain);
+            (level, ties) = (gain, if gain == level { ties + 1 } else { 1 });
         }
-        self.level = if cutoff.level < f64::MAX {
-            cutoff.level
-        } else {
-            0.0
-        };
-        cutoff
+        self.level = keep_if(level < f64::MAX, level);
+        Cutoff { level, ties }
     }
 }
 

@@ -1,160 +1,85 @@
-//! What the methods share, and the steps by which each finds its loadings.
+//! What the methods share: the data, the pattern, the starts and the Index of Sparseness.
 
-use super::alternate::{Problem, Solution};
-use super::curve::Point;
-use super::lasso::{self, Shrunk};
-use super::lasso_path;
-use super::loadings::{Merit, Rule, zero_share};
-use super::search::{Found, iteration_cost, search};
-use super::settings::{Count, Entry, Lambda, Method, Pattern, Settings};
+use faer::Mat;
+
+use super::budget::Budget;
+use super::problem::{Merit, Problem, Rule};
+use super::search::{Found, search};
 use super::starts::Starts;
-use crate::common::estimate::Common;
-use crate::covariance::sample::Sample;
+use crate::common::PhiStructure;
+use crate::common::pattern::Pattern;
 use crate::error::require_memory;
-use crate::explore::refine::refine;
-use crate::{Exec, Result};
+use crate::moments::Moments;
+use crate::{Exec, Result, Status};
 
 pub struct Engine<'a> {
-    pub sample: &'a Sample,
-    pub settings: &'a Settings,
+    pub moments: &'a Moments,
+    pub budget: &'a Budget,
     pub pattern: Pattern,
     pub starts: Starts,
     pub pev_pca: f64,
+    /// Of the moments and their principal components.
+    pub status: Status,
+}
+
+/// A solution's place on a tuning curve.
+#[derive(Clone, Copy, Debug)]
+pub struct Point {
+    pub nonzero: usize,
+    /// NaN for a cardinality constraint.
+    pub lambda: f64,
+    pub pev: f64,
+    pub index: f64,
 }
 
 impl<'a> Engine<'a> {
-    pub fn new(sample: &'a Sample, settings: &'a Settings, seed: u64, exec: Exec) -> Result<Self> {
-        let (items, factors) = (sample.items(), settings.factors);
+    pub fn new(
+        moments: &'a Moments,
+        pattern: Pattern,
+        budget: &'a Budget,
+        seed: u64,
+        exec: Exec,
+    ) -> Result<Self> {
+        let ((items, factors), covariance) = (pattern.shape(), &moments.covariance);
         // Each running start holds about ten matrices of loadings.
         require_memory(items * (factors + 1) * (12 + 10 * exec.threads().min(8)))?;
-        let components = sample.components(factors, exec)?;
+        let components = covariance.components(factors, exec)?;
         if components.variances.len() < factors {
-            return Err(sample.rank_error(factors));
+            return Err(covariance.rank_error(factors, exec));
         }
         Ok(Self {
-            sample,
-            settings,
-            pattern: (settings.pattern.clone()).unwrap_or_else(|| Pattern::open(items, factors)),
-            pev_pca: components.variances.iter().sum::<f64>() / sample.total_variance(),
+            moments,
+            budget,
+            pattern,
+            pev_pca: components.variances.iter().sum::<f64>() / covariance.total_variance(),
             starts: Starts::new(components.loadings, seed, exec)?,
+            status: moments.status.max(components.status),
         })
     }
 
-    pub fn problem<'b>(&'b self, rule: Rule<'b>, orthogonal: bool) -> Problem<'b> {
+    pub fn problem<'b>(&'b self, rule: Rule<'b>, phi_structure: PhiStructure) -> Problem<'b> {
         Problem {
-            sample: self.sample,
-            settings: self.settings,
+            covariance: &self.moments.covariance,
+            budget: self.budget,
             pattern: &self.pattern,
             rule,
-            orthogonal,
+            phi_structure,
         }
+    }
+
+    /// The best solution of `problem` from the `given` starts and the usual ones.
+    pub fn search(&self, problem: Problem, given: &[Mat<f64>], exec: Exec) -> Result<Found> {
+        search(problem, &self.starts, given, exec)
     }
 
     /// Equation 6.
-    pub fn point(&self, merit: Merit, lambda: f64) -> Point {
-        let pev = merit.explained / self.sample.total_variance();
-        let zeros = zero_share(merit.nonzero, self.pattern.entries().len());
+    pub fn point(&self, merit: Merit, threshold: Option<f64>) -> Point {
+        let pev = merit.explained / self.moments.covariance.total_variance();
         Point {
             nonzero: merit.nonzero,
-            lambda,
+            lambda: threshold.map_or(f64::NAN, |threshold| 2.0 * self.moments.n * threshold),
             pev,
-            index: self.pev_pca * pev * zeros,
+            index: self.pev_pca * pev * self.pattern.zero_share(merit.nonzero),
         }
     }
-
-    /// The point of a LASSO solution as it would be returned, with or without its shrinkage.
-    pub fn lasso_point(
-        &self,
-        solution: &Solution,
-        threshold: f64,
-        tolerance: f64,
-        exec: Exec,
-    ) -> Result<Point> {
-        let problem = self.problem(Rule::Shrink(0.0), false);
-        let merit = if self.settings.unshrink {
-            problem.refit(&solution.loadings, tolerance, exec)?.merit
-        } else {
-            solution.merit
-        };
-        Ok(self.point(merit, 2.0 * self.sample.n * threshold))
-    }
-
-    fn count(&self, count: &Count, orthogonal: bool, exec: Exec) -> Result<Found> {
-        let rule = match count {
-            Count::Tuned => Rule::Tuned,
-            Count::Total(total) => Rule::Total(*total),
-            Count::PerFactor(counts) => Rule::PerFactor(counts),
-        };
-        search(self.problem(rule, orthogonal), &self.starts, &[], exec)
-    }
-
-    fn lasso(&self, lambda: Lambda, exec: Exec) -> Result<Shrunk> {
-        match lambda {
-            Lambda::Tuned => Ok(lasso_path::tune(self, exec)?.0),
-            Lambda::Given(lambda) => lasso::at(self, lambda / (2.0 * self.sample.n), &[], exec),
-            Lambda::Leaving(count) => {
-                let guide = self.count(&Count::Total(count), true, exec)?.best;
-                lasso::leaving(self, count, &guide.loadings, exec)
-            }
-        }
-    }
-}
-
-/// A method's result, before it is put in order.
-pub struct Outcome {
-    pub found: Found,
-    /// The LASSO's threshold, if one chose the pattern.
-    pub threshold: Option<f64>,
-    /// The Index of Sparseness solution, if the method went on from it.
-    pub sparse: Option<Solution>,
-    /// The common-factor estimates, if they chose the pattern.
-    pub common: Option<Common>,
-}
-
-pub fn run_method(engine: &Engine, exec: Exec) -> Result<Outcome> {
-    let settings = engine.settings;
-    let plain = |found| Outcome {
-        found,
-        threshold: None,
-        sparse: None,
-        common: None,
-    };
-    let shrunk = |Shrunk { found, threshold }| Outcome {
-        threshold: Some(threshold),
-        ..plain(found)
-    };
-    if engine.pattern.count(Entry::Select) == 0 {
-        let problem = engine.problem(Rule::Shrink(0.0), settings.orthogonal);
-        return Ok(plain(search(problem, &engine.starts, &[], exec)?));
-    }
-    Ok(match &settings.method {
-        Method::Cardinality(count) => plain(engine.count(count, settings.orthogonal, exec)?),
-        Method::Lasso(lambda) => shrunk(engine.lasso(*lambda, exec)?),
-        Method::TwoStep => {
-            let sparse = engine.count(&Count::Tuned, true, exec)?.best;
-            let second = lasso::leaving(engine, sparse.merit.nonzero, &sparse.loadings, exec)?;
-            Outcome {
-                sparse: Some(sparse),
-                ..shrunk(second)
-            }
-        }
-        Method::Refined => {
-            // The re-test moves far from its start, so a costly search for that start is wasted.
-            let mut problem = engine.problem(Rule::Tuned, true);
-            let costly = (iteration_cost(problem) > 10_000_000).then_some(1);
-            let settings = Settings {
-                starts: settings.starts.or(costly),
-                ..settings.clone()
-            };
-            problem.settings = &settings;
-            let first = search(problem, &engine.starts, &[], exec)?;
-            let (best, common) = refine(engine, &first.best.loadings, exec)?;
-            let found = Found { best, ..first };
-            Outcome {
-                sparse: Some(first.best),
-                common: Some(common),
-                ..plain(found)
-            }
-        }
-    })
 }

@@ -2,87 +2,68 @@
 //!
 //! Penalties are held as thresholds on a loading, lambda / 2N. At 1 or more nothing is left.
 
+use std::slice::from_ref;
+
 use faer::Mat;
 
 use super::alternate::Solution;
-
+use super::budget::Budget;
 use super::engine::Engine;
-use super::loadings::Rule;
-use super::search::{Found, search};
-
+use super::problem::{Problem, Rule};
+use super::search::{Found, SAME};
+use crate::common::PhiStructure;
 use crate::{Exec, Result};
 
-/// How often a search over penalties starts again after a multi-start has found a lower loss.
-pub const RETRACES: usize = 4;
+/// Shrinking a factor's other loadings lowers its weakest, so the threshold that keeps that one is
+/// about this share of it.
+const BELOW_WEAKEST: f64 = 0.85;
+/// A bracket is closed when it is this narrow, or has this little chance to hold another count.
+const NARROW: f64 = 1e-8;
+const UNLIKELY: f64 = 1e-3;
+const MAX_BISECTIONS: usize = 60;
+/// An interpolation takes at least this share off the bracket.
+const LEAST_CUT: f64 = 0.02;
 
-/// A LASSO solution with its threshold.
-pub struct Shrunk {
-    pub found: Found,
-    pub threshold: f64,
+/// The LASSO always has correlated factors.
+pub fn problem<'a>(engine: &'a Engine, threshold: f64) -> Problem<'a> {
+    engine.problem(Rule::Shrink(threshold), PhiStructure::Free)
 }
 
 /// The multi-start solution at one threshold.
-pub fn at(engine: &Engine, threshold: f64, given: &[Mat<f64>], exec: Exec) -> Result<Shrunk> {
-    let problem = engine.problem(Rule::Shrink(threshold), false);
-    Ok(Shrunk {
-        found: search(problem, &engine.starts, given, exec)?,
-        threshold,
-    })
-}
-
-pub fn warm(
-    engine: &Engine,
-    threshold: f64,
-    start: &Mat<f64>,
-    tolerance: f64,
-    exec: Exec,
-) -> Result<Solution> {
-    let problem = engine.problem(Rule::Shrink(threshold), false);
-    problem.solver(exec).run(start.clone(), tolerance)
+pub fn at(engine: &Engine, threshold: f64, given: &[Mat<f64>], exec: Exec) -> Result<Found> {
+    let mut found = engine.search(problem(engine, threshold), given, exec)?;
+    found.threshold = Some(threshold);
+    Ok(found)
 }
 
 /// Whether a multi-start found a real improvement on the merit `value` of a warm start.
-pub fn improves(shrunk: &Shrunk, value: f64) -> bool {
-    shrunk.found.best.merit.value > value * (1.0 + 1e-4)
+pub(super) fn improves(found: &Found, value: f64) -> bool {
+    found.best.merit.value > value * (1.0 + SAME)
 }
 
 /// The binary-search oracle. The count can skip `target`; then the nearest one is returned.
 ///
 /// `guide` is a cardinality solution with about that count.
-pub fn leaving(engine: &Engine, target: usize, guide: &Mat<f64>, exec: Exec) -> Result<Shrunk> {
+pub fn leaving(engine: &Engine, target: usize, guide: &Mat<f64>, exec: Exec) -> Result<Found> {
     let sizes = guide
         .col_iter()
         .flat_map(|column| column.iter().map(|p| p.abs()));
-    let smallest = sizes.filter(|&size| size > 0.0).fold(1.0, f64::min);
-    // Shrinking a factor's other loadings lowers its weakest, so the threshold lies a little below.
-    let mut anchor = at(engine, 0.85 * smallest, std::slice::from_ref(guide), exec)?;
-    let miss = |shrunk: &Shrunk| shrunk.found.best.merit.nonzero.abs_diff(target);
-    let mut nearest: Option<Shrunk> = None;
-    for _ in 0..RETRACES {
+    let mut threshold = BELOW_WEAKEST * sizes.filter(|&size| size > 0.0).fold(1.0, f64::min);
+    let mut anchor = at(engine, threshold, from_ref(guide), exec)?;
+    let miss = |found: &Found| found.best.merit.nonzero.abs_diff(target);
+    let mut nearest: Option<Found> = None;
+    for _ in 0..Budget::RETRACES {
         if miss(&anchor) == 0 {
             return Ok(anchor);
         }
-        let (threshold, best) = bisect(engine, target, anchor.threshold, anchor.found.best, exec)?;
-        anchor = at(
-            engine,
-            threshold,
-            std::slice::from_ref(&best.loadings),
-            exec,
-        )?;
+        let best;
+        (threshold, best) = bisect(engine, target, threshold, anchor.best, exec)?;
+        anchor = at(engine, threshold, from_ref(&best.loadings), exec)?;
         let settled = !improves(&anchor, best.merit.value);
-        let candidate = Shrunk {
-            found: Found {
-                best,
-                ..anchor.found
-            },
-            threshold,
-        };
-        if nearest
-            .as_ref()
-            .is_none_or(|nearest| miss(&candidate) <= miss(nearest))
-        {
-            nearest = Some(candidate);
-        }
+        let candidate = Found { best, ..anchor };
+        nearest = nearest
+            .filter(|known| miss(known) < miss(&candidate))
+            .or(Some(candidate));
         if settled {
             break;
         }
@@ -102,7 +83,7 @@ fn bisect(
     let (mut low, mut high) = ((0.0, cells), (1.0, 0));
     let mut start = solution.loadings.clone();
     let mut nearest = (threshold, solution.clone());
-    for step in 0..60 {
+    for step in 0..MAX_BISECTIONS {
         let count = solution.merit.nonzero;
         let rank = |count: usize| (count.abs_diff(target), count < target);
         if rank(count) <= rank(nearest.1.merit.nonzero) {
@@ -116,19 +97,19 @@ fn bisect(
             high = (1.0, 0);
         }
         *(if count > target { &mut low } else { &mut high }) = (threshold, count);
-        if count == target || high.0 - low.0 < 1e-8 || (high.0 - low.0) * (cells as f64) < 1e-3 {
+        let width = high.0 - low.0;
+        if count == target || width < NARROW || width * (cells as f64) < UNLIKELY {
             break;
         }
         // Interpolation is quick where the count is smooth, and halving ends the search elsewhere.
-        let share = (low.1 - target) as f64 / (low.1 - high.1) as f64;
-        let share = if step % 3 == 2 && step > 4 {
-            0.5
-        } else {
-            share.clamp(0.02, 0.98)
+        let share = match step % 3 == 2 && step > 4 {
+            true => 0.5,
+            false => (low.1 - target) as f64 / (low.1 - high.1) as f64,
         };
-        threshold = low.0 + share * (high.0 - low.0);
+        threshold = low.0 + share.clamp(LEAST_CUT, 1.0 - LEAST_CUT) * width;
         exec.plan(1);
-        solution = warm(engine, threshold, &start, engine.settings.tolerance, exec)?;
+        let mut solver = problem(engine, threshold).solver(exec);
+        solution = solver.run(start.clone(), engine.budget.tolerance)?;
         exec.advance(1);
     }
     Ok(nearest)

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use faer::Mat;
 
-use super::curve::Point;
-use super::engine::Engine;
-use super::lasso::{RETRACES, Shrunk, at, improves, warm};
-use super::loadings::Rule;
-use super::search::{ROUGH, iteration_cost};
-use super::settings::Entry;
+use super::alternate::Solution;
+use super::budget::Budget;
+use super::engine::{Engine, Point};
+use super::lasso::{at, improves, problem};
+use super::search::Found;
+use crate::common::pattern::Entry;
 use crate::{Exec, Result};
 
 /// The path takes every fifth place on the grid, and every place near its peak.
@@ -19,6 +19,7 @@ const COARSE: usize = 5;
 /// the best, so the curve is the envelope of all the paths that were traced.
 struct Envelope<'a> {
     engine: &'a Engine<'a>,
+    unshrink: bool,
     /// Place k is the threshold k / places.
     places: usize,
     /// The count at lambda_max, where each factor has one loading left.
@@ -31,6 +32,24 @@ struct Envelope<'a> {
 impl Envelope<'_> {
     fn threshold(&self, place: usize) -> f64 {
         place as f64 / self.places as f64
+    }
+
+    /// The point of a solution as it would be returned, with or without its shrinkage.
+    fn point(
+        &self,
+        place: usize,
+        solution: &Solution,
+        tolerance: f64,
+        exec: Exec,
+    ) -> Result<Point> {
+        let mut merit = solution.merit;
+        if self.unshrink {
+            let unpenalized = problem(self.engine, 0.0);
+            merit = unpenalized
+                .refit(&solution.loadings, tolerance, exec)?
+                .merit;
+        }
+        Ok(self.engine.point(merit, Some(self.threshold(place))))
     }
 
     /// Warm-starts from `start` through `places`, on either side of `center`.
@@ -49,11 +68,9 @@ impl Envelope<'_> {
             let (mut loadings, mut found) = (start.clone(), Vec::new());
             let mut peak = (f64::MIN, start.clone());
             for &place in &side {
-                let (threshold, tolerance) = (self.threshold(place), ROUGH / 10.0);
-                let solution = warm(self.engine, threshold, &loadings, tolerance, exec)?;
-                let point = self
-                    .engine
-                    .lasso_point(&solution, threshold, tolerance, exec)?;
+                let mut solver = problem(self.engine, self.threshold(place)).solver(exec);
+                let solution = solver.run(loadings, Budget::PENALTY_PATH)?;
+                let point = self.point(place, &solution, Budget::PENALTY_PATH, exec)?;
                 exec.advance(1);
                 found.push((place, solution.merit.value, point));
                 loadings = solution.loadings;
@@ -92,15 +109,16 @@ impl Envelope<'_> {
 }
 
 /// The penalty with the highest Index of Sparseness, and the curve.
-pub fn tune(engine: &Engine, exec: Exec) -> Result<(Shrunk, Vec<Point>)> {
-    let large = iteration_cost(engine.problem(Rule::Shrink(0.0), false)) > 200_000;
-    let places = COARSE * if large { 25 } else { 100 };
+pub fn tune(engine: &Engine, unshrink: bool, exec: Exec) -> Result<(Found, Vec<Point>)> {
+    let places = COARSE * Budget::penalties(problem(engine, 0.0).cost());
     let mut envelope = Envelope {
         engine,
+        unshrink,
         places,
         fewest: engine
-            .settings
-            .factors
+            .pattern
+            .shape()
+            .1
             .max(engine.pattern.count(Entry::Free)),
         points: BTreeMap::new(),
         guides: Vec::new(),
@@ -110,11 +128,10 @@ pub fn tune(engine: &Engine, exec: Exec) -> Result<(Shrunk, Vec<Point>)> {
     let typical = varimax.norm_l2() / ((varimax.nrows() * varimax.ncols()) as f64).sqrt();
     let mut place = (typical.min(0.5) * places as f64).ceil() as usize;
     let mut start = at(engine, envelope.threshold(place), &[], exec)?
-        .found
         .best
         .loadings;
-    let mut chosen: Option<(Point, Shrunk)> = None;
-    for _ in 0..RETRACES {
+    let mut chosen: Option<(Point, Found)> = None;
+    for _ in 0..Budget::RETRACES {
         envelope.trace(
             &start,
             place,
@@ -128,8 +145,8 @@ pub fn tune(engine: &Engine, exec: Exec) -> Result<(Shrunk, Vec<Point>)> {
         }
         place = envelope.peak();
         let shrunk = at(engine, envelope.threshold(place), &envelope.guides, exec)?;
-        let (best, tolerance) = (&shrunk.found.best, engine.settings.tolerance);
-        let point = engine.lasso_point(best, shrunk.threshold, tolerance, exec)?;
+        let (best, tolerance) = (&shrunk.best, engine.budget.tolerance);
+        let point = envelope.point(place, best, tolerance, exec)?;
         let known = envelope.points.insert(place, (best.merit.value, point));
         let settled = known.is_some_and(|known| !improves(&shrunk, known.0));
         start = best.loadings.clone();

@@ -5,15 +5,16 @@
 //! Equation numbers are those of Le, Vermunt, Ballhausen and Van Deun (2026).
 
 pub mod alternate;
-pub mod anneal;
-pub mod cardinality;
+mod anneal;
+pub mod budget;
+mod cardinality;
 pub mod curve;
-pub mod cutoff;
+mod cutoff;
 pub mod engine;
 pub mod lasso;
 pub mod lasso_path;
-pub mod loadings;
+mod loadings;
+pub mod problem;
 pub mod scores;
 pub mod search;
-pub mod settings;
 pub mod starts;

@@ -3,15 +3,21 @@
 use faer::{Mat, MatRef};
 use rand::RngExt;
 
-use super::alternate::Problem;
-use super::loadings::Rule;
-use super::settings::Entry;
+use super::problem::{Problem, Rule};
+use super::scores::structure;
+use crate::common::pattern::Entry;
 use crate::num::align::align;
-use crate::num::dense::{product, product_into};
-use crate::num::simd::{dot, vectorized};
+use crate::num::dense::{add_product, product, product_into};
+use crate::num::order::descending;
+use crate::num::simd::{dot, vectorize};
 use crate::num::square::Square;
 use crate::rng::{Purpose, normal_matrix, stream};
 use crate::{Exec, Result};
+
+/// Varimax stops at this relative gain or after these steps. It is only a start, so any rotation
+/// will do, and it has no status.
+const VARIMAX_GAIN: f64 = 1e-5;
+const VARIMAX_STEPS: usize = 200;
 
 pub struct Starts {
     pub varimax: Mat<f64>,
@@ -20,10 +26,8 @@ pub struct Starts {
 
 impl Starts {
     pub fn new(components: Mat<f64>, seed: u64, exec: Exec) -> Result<Self> {
-        Ok(Self {
-            varimax: varimax(components, exec)?,
-            seed,
-        })
+        let varimax = varimax(components, exec)?;
+        Ok(Self { varimax, seed })
     }
 
     /// Varimax, made oblique toward its own fourth power.
@@ -35,9 +39,7 @@ impl Starts {
         let inverse = Square::product(loadings.transpose(), loadings).invert().0;
         let cross = Square::product(loadings.transpose(), target.as_ref());
         let mut mix = Square::product(inverse.as_ref(), cross.as_ref());
-        let phi = Square::product(mix.as_ref().transpose(), mix.as_ref())
-            .invert()
-            .0;
+        let (phi, _) = Square::product(mix.as_ref().transpose(), mix.as_ref()).invert();
         for q in 0..factors {
             (0..factors).for_each(|t| mix[(t, q)] *= phi[(q, q)].sqrt());
         }
@@ -52,22 +54,20 @@ impl Starts {
             0 => self.varimax.clone(),
             1 if factors > 1 => self.promax(),
             _ if factors > 1 && index % 2 == 0 => {
-                let mut rotation =
-                    Square::copy_of(normal_matrix(&mut rng, factors, factors).as_ref());
-                rotation
-                    .orthogonalize(&mut [Square::identity(factors), Square::identity(factors)])?;
+                let draws = normal_matrix(&mut rng, factors, factors);
+                let mut rotation = Square::copy_of(draws.as_ref());
+                rotation.orthogonalize(&mut [rotation.clone(), rotation.clone()])?;
                 product(self.varimax.as_ref(), rotation.as_ref())
             }
             // Tight clusters of variables can lie outside the span of the components.
             _ => {
                 let mut chosen = Mat::zeros(items, factors);
                 (0..factors).for_each(|q| chosen[(rng.random_range(0..items), q)] = 1.0);
-                let mut scores = super::scores::ScoreStep::new(items, factors);
-                scores.run(problem.sample, chosen.as_ref(), true, exec)?;
-                scores.structure
+                structure(problem.covariance, chosen.as_ref(), exec)?
             }
         };
-        Ok(if index < 2 || !problem.pattern.is_open() {
+        let ordered = index < 2 || !problem.pattern.is_open();
+        Ok(if ordered {
             arrange(start, problem)
         } else {
             start
@@ -82,18 +82,17 @@ pub fn arrange(start: Mat<f64>, problem: Problem) -> Mat<f64> {
         let sizes = Mat::from_fn(items, factors, |j, q| start[(j, q)].powi(2));
         let wanted = Mat::from_fn(items, factors, |j, q| match problem.pattern.get(j, q) {
             Entry::Free => 1.0,
+            // Most open loadings turn out zero.
             Entry::Select => 0.1,
             Entry::Zero => 0.0,
         });
         align(sizes.as_ref(), wanted.as_ref()).order
     } else if let Rule::PerFactor(counts) = problem.rule {
         let by_size = descending(factors, |q| start.col(q).squared_norm_l2());
+        let by_count = descending(factors, |q| counts[q] as f64);
         let mut order = vec![0; factors];
-        for (place, q) in descending(factors, |q| counts[q] as f64)
-            .into_iter()
-            .enumerate()
-        {
-            order[q] = by_size[place];
+        for (q, t) in by_count.into_iter().zip(by_size) {
+            order[q] = t;
         }
         order
     } else {
@@ -102,37 +101,26 @@ pub fn arrange(start: Mat<f64>, problem: Problem) -> Mat<f64> {
     Mat::from_fn(items, factors, |j, q| start[(j, order[q])])
 }
 
-/// The positions up to `count`, from the largest `size` down.
-pub fn descending(count: usize, size: impl Fn(usize) -> f64) -> Vec<usize> {
-    let sizes: Vec<f64> = (0..count).map(size).collect();
-    let mut order: Vec<usize> = (0..count).collect();
-    order.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
-    order
-}
-
 /// Kaiser's criterion on the raw loadings, so that variables that are only noise weigh little.
 fn varimax(components: Mat<f64>, exec: Exec) -> Result<Mat<f64>> {
     let (items, factors) = components.shape();
     let (mut rotated, mut gradient) = (components.clone(), components.clone());
     let mut scratch = [Square::identity(factors), Square::identity(factors)];
     let mut criterion = 0.0;
-    for _ in 0..if factors > 1 { 200 } else { 0 } {
+    for _ in 0..if factors > 1 { VARIMAX_STEPS } else { 0 } {
         exec.check()?;
         let previous = std::mem::take(&mut criterion);
-        vectorized(
-            #[inline(always)]
-            || {
-                for q in 0..factors {
-                    let (column, slopes) = (rotated.col_as_slice(q), gradient.col_as_slice_mut(q));
-                    let mean = dot(column, column) / items as f64;
-                    for (slope, x) in slopes.iter_mut().zip(column) {
-                        *slope = x * (x * x - mean);
-                    }
-                    criterion += dot(slopes, column);
+        vectorize!({
+            for q in 0..factors {
+                let (column, slopes) = (rotated.col_as_slice(q), gradient.col_as_slice_mut(q));
+                let mean = dot(column, column) / items as f64;
+                for (slope, x) in slopes.iter_mut().zip(column) {
+                    *slope = x * (x * x - mean);
                 }
-            },
-        );
-        if criterion <= previous * (1.0 + 1e-5) {
+                criterion += dot(slopes, column);
+            }
+        });
+        if criterion <= previous * (1.0 + VARIMAX_GAIN) {
             break;
         }
         let mut rotation = gradient_step(components.as_ref(), gradient.as_ref(), rotated.as_ref());
@@ -147,6 +135,6 @@ fn varimax(components: Mat<f64>, exec: Exec) -> Result<Mat<f64>> {
 fn gradient_step(components: MatRef<f64>, gradient: MatRef<f64>, rotated: MatRef<f64>) -> Square {
     let mut step = Square::product(components.transpose(), gradient);
     let inertia = 0.5 * rotated.squared_norm_l2() / (rotated.nrows() * rotated.ncols()) as f64;
-    crate::num::dense::add_product(step.as_mut(), components.transpose(), rotated, inertia);
+    add_product(step.as_mut(), components.transpose(), rotated, inertia);
     step
 }

@@ -1,3 +1,40 @@
 //! Estimators of the means and covariances.
 
-pub mod em;
+mod em;
+mod pearson;
+pub mod uneven;
+
+use faer::MatRef;
+
+use crate::data::Source;
+use crate::{Exec, Result};
+pub use pearson::Moments;
+
+impl Moments {
+    /// The estimates that a fit with this many `factors` uses. Imputations are pooled as one data
+    /// set, in which each row has a weight of one over their number.
+    pub fn estimate(source: Source, factors: usize, exec: Exec) -> Result<Self> {
+        match source {
+            Source::Covariance { values, n } => Self::of_covariance(values, n),
+            Source::Rows {
+                values,
+                imputations,
+            } => {
+                let mut moments = Self::of_rows(values, factors, exec)?;
+                for count in moments.counts.iter_mut().chain([&mut moments.n]) {
+                    *count /= imputations as f64;
+                }
+                Ok(moments)
+            }
+        }
+    }
+
+    /// From every observed cell. The missing ones follow a model with at least `factors` factors.
+    pub fn of_rows(data: MatRef<f64>, factors: usize, exec: Exec) -> Result<Self> {
+        let moments = Self::pearson(data, exec)?;
+        if moments.is_complete() {
+            return Ok(moments);
+        }
+        em::complete(moments, data, factors, exec)
+    }
+}

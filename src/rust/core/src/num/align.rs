@@ -18,25 +18,27 @@ pub struct Alignment {
 impl Alignment {
     /// A matrix with a column per factor, such as loadings or scores, in the target's terms.
     pub fn columns(&self, x: MatRef<f64>) -> Mat<f64> {
-        Mat::from_fn(x.nrows(), self.order.len(), |i, q| {
-            self.signs[q] * x[(i, self.order[q])]
-        })
+        // Without the added zero, a reversed zero would print as -0.
+        let cell = |i, q: usize| self.signs[q] * x[(i, self.order[q])] + 0.0;
+        Mat::from_fn(x.nrows(), self.order.len(), cell)
+    }
+
+    /// The factors' correlations in the target's terms.
+    pub fn correlations(&self, phi: MatRef<f64>) -> Mat<f64> {
+        self.columns(self.columns(phi).transpose())
     }
 }
 
 /// The matching with the largest sum of absolute congruences. Both matrices have the same shape.
 pub fn align(loadings: MatRef<f64>, target: MatRef<f64>) -> Alignment {
     assert_eq!(loadings.shape(), target.shape());
-    let cosines = product(
-        unit_columns(target).transpose(),
-        unit_columns(loadings).as_ref(),
-    );
+    let (target, loadings) = (unit_columns(target), unit_columns(loadings));
+    let cosines = product(target.transpose(), loadings.as_ref());
     let order = assign(cosines.nrows(), |q, r| -cosines[(q, r)].abs());
     let matched = || order.iter().enumerate().map(|(q, &r)| cosines[(q, r)]);
+    let sign = |cosine| if cosine < 0.0 { -1.0 } else { 1.0 };
     Alignment {
-        signs: matched()
-            .map(|cosine| if cosine < 0.0 { -1.0 } else { 1.0 })
-            .collect(),
+        signs: matched().map(sign).collect(),
         congruence: matched().map(|cosine| cosine.abs().min(1.0)).collect(),
         order,
     }

@@ -2,11 +2,13 @@
 
 use faer::{Mat, MatMut, MatRef};
 
-use super::dense::{add_lower_gram, add_product, product};
-use crate::data::scaling::PARALLEL_CELLS;
+use super::dense::{add_lower_gram, add_product, mirror_lower, product};
 use crate::{Exec, Result};
 
-/// The columns of Z that one task takes.
+/// Work on fewer cells than this takes less time than waking a thread for it.
+pub const PARALLEL_CELLS: usize = 100_000;
+
+/// The columns that one task takes of a wide matrix: enough for fast products, in whole vectors.
 pub fn block_width(rows: usize) -> usize {
     (PARALLEL_CELLS / rows).max(64).next_multiple_of(8)
 }
@@ -14,61 +16,80 @@ pub fn block_width(rows: usize) -> usize {
 /// Cuts the rows into tasks, few enough that their J x J sums weigh little beside the data.
 pub fn row_groups(data: MatRef<'_, f64>) -> impl Iterator<Item = MatRef<'_, f64>> {
     let (rows, items) = data.shape();
-    let groups = (rows * items / 25_000).min(rows / (4 * items)).clamp(1, 32);
-    let height = rows.div_ceil(1 << groups.ilog2());
-    (0..rows)
-        .step_by(height)
-        .map(move |first| data.subrows(first, height.min(rows - first)))
+    let groups = (4 * rows * items / PARALLEL_CELLS)
+        .min(rows / (4 * items))
+        .clamp(1, 32);
+    row_blocks(data, rows.div_ceil(1 << groups.ilog2())).map(|(_, group)| group)
 }
 
 /// Adds `x' x` to the lower triangle of `out`, a panel of columns per task.
 pub fn add_cross_products(out: MatMut<f64>, x: MatRef<f64>, exec: Exec) -> Result<()> {
+    // A multiple of the width of every product kernel.
     const PANEL: usize = 192;
-    let panels = out.into_col_panels(PANEL);
-    exec.parallel_if(x.ncols() > PANEL)
-        .map(panels, |(first, panel)| {
-            let width = panel.ncols();
-            let (diagonal, below) = panel.get_mut(first.., ..).split_at_row_mut(width);
-            let own = x.subcols(first, width);
-            add_lower_gram(diagonal, own);
-            add_product(below, x.get(.., first + width..).transpose(), own, 1.0);
-            Ok(())
-        })?;
+    let exec = exec.parallel_if(x.ncols() > PANEL);
+    exec.map(col_panels(out, PANEL), |(first, panel)| {
+        let width = panel.ncols();
+        let (diagonal, below) = panel.get_mut(first.., ..).split_at_row_mut(width);
+        let own = x.subcols(first, width);
+        add_lower_gram(diagonal, own);
+        add_product(below, x.get(.., first + width..).transpose(), own, 1.0);
+        Ok(())
+    })?;
     Ok(())
 }
 
-/// Cutting a matrix into disjoint parts for tasks, each with its first position.
-pub trait Panels: Sized {
-    fn into_col_panels(self, width: usize) -> Vec<(usize, Self)>;
-    fn into_row_panels(self, height: usize) -> Vec<(usize, Self)>;
+/// Disjoint parts for tasks, each with its first column.
+pub fn col_panels(mut x: MatMut<'_, f64>, width: usize) -> Vec<(usize, MatMut<'_, f64>)> {
+    let mut panels = Vec::new();
+    while x.ncols() > 0 {
+        let cut = width.min(x.ncols());
+        let (panel, rest) = x.split_at_col_mut(cut);
+        panels.push((panels.len() * width, panel));
+        x = rest;
+    }
+    panels
 }
 
-impl Panels for MatMut<'_, f64> {
-    fn into_col_panels(mut self, width: usize) -> Vec<(usize, Self)> {
-        let mut panels = Vec::new();
-        while self.ncols() > 0 {
-            let cut = width.min(self.ncols());
-            let (panel, rest) = self.split_at_col_mut(cut);
-            panels.push((panels.len() * width, panel));
-            self = rest;
-        }
-        panels
-    }
+pub fn row_panels(
+    x: MatMut<'_, f64>,
+    height: usize,
+) -> impl Iterator<Item = (usize, MatMut<'_, f64>)> {
+    let panels = col_panels(x.transpose_mut(), height).into_iter();
+    panels.map(|(first, panel)| (first, panel.transpose_mut()))
+}
 
-    fn into_row_panels(self, height: usize) -> Vec<(usize, Self)> {
-        let panels = self.transpose_mut().into_col_panels(height).into_iter();
-        panels
-            .map(|(first, panel)| (first, panel.transpose_mut()))
-            .collect()
-    }
+/// Successive blocks of rows, each with its first row.
+pub fn row_blocks(
+    x: MatRef<'_, f64>,
+    height: usize,
+) -> impl Iterator<Item = (usize, MatRef<'_, f64>)> {
+    let block = move |first| (first, x.subrows(first, height.min(x.nrows() - first)));
+    (0..x.nrows()).step_by(height).map(block)
+}
+
+/// `z z'`, which has the nonzero eigenvalues of `z' z`.
+pub fn outer_product(z: MatRef<f64>, exec: Exec) -> Result<Mat<f64>> {
+    // A task can be cancelled after this many columns.
+    const STRETCH: usize = 1024;
+    let (rows, items) = z.shape();
+    // The tasks are few enough that their sums weigh little beside `z`.
+    let width = block_width(rows).max(4 * rows).max(items.div_ceil(16));
+    let parts = exec.map(row_blocks(z.transpose(), width), |(_, group)| {
+        let mut sum = Mat::zeros(rows, rows);
+        for (_, block) in row_blocks(group, STRETCH) {
+            add_cross_products(sum.as_mut(), block, exec)?;
+        }
+        Ok(sum)
+    })?;
+    let mut sum = sum_in_order(parts);
+    mirror_lower(sum.as_mut());
+    Ok(sum)
 }
 
 /// `z * x`, summed over fixed blocks of variables.
 pub fn row_product(z: MatRef<f64>, x: MatRef<f64>, exec: Exec) -> Result<Mat<f64>> {
-    let width = block_width(z.nrows());
-    let parts = exec.map((0..z.ncols()).step_by(width), |first| {
-        let width = width.min(z.ncols() - first);
-        Ok(product(z.subcols(first, width), x.subrows(first, width)))
+    let parts = exec.map(row_blocks(x, block_width(z.nrows())), |(first, block)| {
+        Ok(product(z.subcols(first, block.nrows()), block))
     })?;
     Ok(sum_in_order(parts))
 }

@@ -2,10 +2,27 @@
 
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
-use faer::linalg::solvers::DenseSolveCore;
+use faer::linalg::solvers::{DenseSolveCore, Llt};
 use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
 
 use crate::{Error, Result};
+
+/// A variable depends on others when they leave less than this share of its variance. Rounding
+/// leaves about 1e-16, so what passes still has five good digits.
+pub const SINGULAR: f64 = 1e-11;
+
+/// One column of a matrix that is stored by columns.
+#[inline(always)]
+pub fn cells(matrix: MatRef<'_, f64>, column: usize) -> &[f64] {
+    let column = matrix.col(column).try_as_col_major();
+    column.expect("stored by columns").as_slice()
+}
+
+#[inline(always)]
+pub fn cells_mut<'a>(matrix: &'a mut MatMut<f64>, column: usize) -> &'a mut [f64] {
+    let column = matrix.as_mut().col_mut(column).try_as_col_major_mut();
+    column.expect("stored by columns").as_slice_mut()
+}
 
 /// `left * right`.
 pub fn product(left: MatRef<f64>, right: MatRef<f64>) -> Mat<f64> {
@@ -22,6 +39,11 @@ pub fn product_into(out: MatMut<f64>, left: MatRef<f64>, right: MatRef<f64>) {
 /// `out += weight * left * right`.
 pub fn add_product(out: MatMut<f64>, left: MatRef<f64>, right: MatRef<f64>, weight: f64) {
     matmul(out, Accum::Add, left, right, weight, Par::Seq);
+}
+
+/// `outer * inner * outer'`.
+pub fn between(outer: MatRef<f64>, inner: MatRef<f64>) -> Mat<f64> {
+    product(product(outer, inner).as_ref(), outer.transpose())
 }
 
 /// `x' x`, exactly symmetric.
@@ -56,9 +78,16 @@ pub fn mirror_lower(mut x: MatMut<f64>) {
     }
 }
 
-/// The inverse of a symmetric matrix, or `None` if it is not positive definite.
+/// The Cholesky factor of a symmetric matrix, or `None` if it is indefinite or [`SINGULAR`].
+pub fn cholesky(x: MatRef<f64>) -> Option<Llt<f64>> {
+    let factor = x.llt(Side::Lower).ok()?;
+    let independent = |j| factor.L()[(j, j)].powi(2) > SINGULAR * x[(j, j)];
+    (0..x.nrows()).all(independent).then_some(factor)
+}
+
+/// The inverse of a matrix that has a [`cholesky`] factor.
 pub fn spd_inverse(x: MatRef<f64>) -> Option<Mat<f64>> {
-    Some(x.llt(Side::Lower).ok()?.inverse())
+    Some(cholesky(x)?.inverse())
 }
 
 /// A symmetric eigendecomposition, from the largest value down.
@@ -80,6 +109,19 @@ impl Eigen {
             values: eigen.S().column_vector().iter().rev().copied().collect(),
             vectors: eigen.U().reverse_cols().to_owned(),
         })
+    }
+
+    /// Keeps at most `count` pairs.
+    pub fn truncated(mut self, count: usize) -> Self {
+        self.values.truncate(count);
+        self.vectors
+            .truncate(self.vectors.nrows(), self.values.len());
+        self
+    }
+
+    /// The symmetric square root, with any negative value taken as zero.
+    pub fn root(&self) -> Mat<f64> {
+        self.map(|value| value.max(0.0).sqrt())
     }
 
     /// The matrix with the same vectors, and `f` applied to each value.

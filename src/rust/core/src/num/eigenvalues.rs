@@ -8,10 +8,15 @@ use faer::linalg::evd::tridiagonal_self_adjoint_evd;
 use faer::linalg::temp_mat_scratch;
 use faer::{Col, ColRef, MatRef, Par, Side};
 
-use super::simd::{add_scaled, dot, vectorized};
+use super::simd::{add_scaled, dot, keep_if, vectorize};
 use crate::{Error, Exec, Result};
 
+/// Below this order faer takes a fraction of a second.
 const LARGE: usize = 1000;
+/// A smaller remainder is reduced faster than a thread wakes.
+const PARALLEL_ROWS: usize = 400;
+/// A column whose squares sum to less is already reduced, and its length would lose its digits.
+const UNDERFLOW: f64 = 1e-280;
 /// Column j belongs to task j modulo this, so the tasks stay equal as the matrix shrinks.
 const TASKS: usize = 8;
 
@@ -23,15 +28,14 @@ pub fn eigenvalues(x: MatRef<f64>, exec: Exec) -> Result<Vec<f64>> {
     } else {
         let (diagonal, below) = tridiagonalize(x, exec)?;
         let mut values = Col::zeros(size);
+        let mut memory = MemBuffer::new(temp_mat_scratch::<f64>(size, 1).array(2));
         tridiagonal_self_adjoint_evd(
             ColRef::from_slice(&diagonal).as_diagonal(),
             ColRef::from_slice(&below).as_diagonal(),
             values.as_mut().as_diagonal_mut(),
             None,
             Par::Seq,
-            MemStack::new(&mut MemBuffer::new(
-                temp_mat_scratch::<f64>(size, 1).array(2),
-            )),
+            MemStack::new(&mut memory),
             Default::default(),
         )
         .map(|()| values.iter().copied().collect())
@@ -61,29 +65,24 @@ fn tridiagonalize(x: MatRef<f64>, exec: Exec) -> Result<(Vec<f64>, Vec<f64>)> {
         below.push(-length);
         next[0] += length;
         let squares = length * next[0];
-        let unit = if squares > 1e-280 {
-            squares.sqrt().recip()
-        } else {
-            0.0
-        };
+        let unit = keep_if(squares > UNDERFLOW, squares.sqrt().recip());
         next.iter_mut().for_each(|cell| *cell *= unit);
 
         let left = next.len();
-        let parts = exec.parallel_if(left > 400).map(&mut tasks, |columns| {
-            let mut product = vec![0.0; left];
-            vectorized(
-                #[inline(always)]
-                || {
+        let parts = exec
+            .parallel_if(left > PARALLEL_ROWS)
+            .map(&mut tasks, |columns| {
+                let mut product = vec![0.0; left];
+                vectorize!({
                     for column in columns.iter_mut() {
                         reflect(column, &v, &w);
                         let j = left - column.len();
                         product[j] += dot(column, &next[j..]);
                         add_scaled(&mut product[j + 1..], next[j], &column[1..]);
                     }
-                },
-            );
-            Ok(product)
-        })?;
+                });
+                Ok(product)
+            })?;
         w = vec![0.0; left];
         parts.iter().for_each(|part| add_scaled(&mut w, 1.0, part));
         let along = dot(&w, &next);

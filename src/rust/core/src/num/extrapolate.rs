@@ -2,7 +2,26 @@
 
 use faer::Mat;
 
-use super::simd::{sum_pairs, vectorized};
+use super::simd::{keep_if, squared_distance, sum_pairs, vectorize};
+
+/// The longest step, in multiples of the last move. The rate is estimated too roughly for more.
+const LONGEST: f64 = 10.0;
+
+/// Parameters that lie in columns of equal length.
+pub trait Columns {
+    fn column(&self, k: usize) -> &[f64];
+    fn column_mut(&mut self, k: usize) -> &mut [f64];
+}
+
+impl Columns for Mat<f64> {
+    fn column(&self, k: usize) -> &[f64] {
+        self.col_as_slice(k)
+    }
+
+    fn column_mut(&mut self, k: usize) -> &mut [f64] {
+        self.col_as_slice_mut(k)
+    }
+}
 
 /// Anderson's method with one step of memory. The caller checks each proposal against its
 /// objective, and calls [`Self::reset`] when one fails.
@@ -26,44 +45,27 @@ impl Extrapolation {
 
     /// A step took `input` to `output`, and the one before gave `previous`. Overwrites `input` with
     /// the next point to try, and returns whether that is anything but `output`.
-    pub fn propose(
-        &mut self,
-        input: &mut Mat<f64>,
-        output: &Mat<f64>,
-        previous: &Mat<f64>,
-    ) -> bool {
-        vectorized(
-            #[inline(always)]
-            || {
-                let (mut along, mut length) = (0.0, 0.0);
-                for q in 0..input.ncols() {
-                    let (new, old) = (input.col_as_slice_mut(q), self.residual.col_as_slice(q));
-                    for (x, y) in new.iter_mut().zip(output.col_as_slice(q)) {
-                        *x = y - *x;
-                    }
-                    along += sum_pairs(new, old, |new, old| new * (old - new));
-                    length += sum_pairs(new, old, |new, old| (old - new) * (old - new));
+    pub fn propose<T: Columns>(&mut self, input: &mut T, output: &T, previous: &T) -> bool {
+        vectorize!({
+            let (mut along, mut length) = (0.0, 0.0);
+            for k in 0..self.residual.ncols() {
+                let (new, old) = (input.column_mut(k), self.residual.column_mut(k));
+                for (x, y) in new.iter_mut().zip(output.column(k)) {
+                    *x = y - *x;
                 }
-                std::mem::swap(input, &mut self.residual);
-                let shrinking = self.known && along > 0.0;
-                let step = if shrinking {
-                    (along / length).min(10.0)
-                } else {
-                    0.0
-                };
-                self.known = true;
-                for q in 0..input.ncols() {
-                    let moves = output.col_as_slice(q).iter().zip(previous.col_as_slice(q));
-                    for (x, (&new, old)) in input.col_as_slice_mut(q).iter_mut().zip(moves) {
-                        *x = if new == 0.0 {
-                            0.0
-                        } else {
-                            new + step * (new - old)
-                        };
-                    }
+                along += sum_pairs(new, old, |new, old| new * (old - new));
+                length += squared_distance(old, new);
+                old.copy_from_slice(new);
+            }
+            let step = keep_if(self.known && along > 0.0, (along / length).min(LONGEST));
+            self.known = true;
+            for k in 0..self.residual.ncols() {
+                let moves = output.column(k).iter().zip(previous.column(k));
+                for (x, (&new, old)) in input.column_mut(k).iter_mut().zip(moves) {
+                    *x = keep_if(new != 0.0, new + step * (new - old));
                 }
-                step != 0.0
-            },
-        )
+            }
+            step != 0.0
+        })
     }
 }

@@ -5,6 +5,8 @@ pub mod blocks;
 pub mod dense;
 pub mod eigenvalues;
 pub mod extrapolate;
+pub mod lanczos;
+pub mod order;
 pub mod simd;
 pub mod square;
 pub mod subset;

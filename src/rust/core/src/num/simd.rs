@@ -1,7 +1,7 @@
 //! Hand-written hot loops, on the vector instructions that the CPU is found to have.
 //!
-//! A closure passed here, and all that it calls, must be `#[inline(always)]`: only inlined code is
-//! compiled for the wider instructions.
+//! Only inlined code is compiled for the wider instructions, so whatever a loop in [`vectorize`] or
+//! [`unroll`] calls must be `#[inline(always)]`.
 
 const LANES: usize = 8;
 
@@ -10,35 +10,56 @@ pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(work)
 }
 
-/// Like [`vectorized`], with a copy of `work` for each usual number of factors, so that its short
-/// loops have a known length and unroll.
-#[inline(always)]
-pub fn unrolled<R>(factors: usize, work: impl FnOnce(usize) -> R) -> R {
-    vectorized(
-        #[inline(always)]
-        || match factors {
-            1 => work(1),
-            2 => work(2),
-            3 => work(3),
-            4 => work(4),
-            5 => work(5),
-            6 => work(6),
-            _ => work(factors),
-        },
-    )
+/// Evaluates an expression with the widest instructions. `return` and `?` leave only the expression.
+macro_rules! vectorize {
+    ($work:expr) => {
+        $crate::num::simd::vectorized(
+            #[inline(always)]
+            || $work,
+        )
+    };
 }
 
-/// Gives `work` zeroed memory. A short stretch of known length lives on the stack, where the
-/// compiler can keep it in registers.
+/// Like [`vectorize`], with a copy of the work for each usual number of factors, so that its short
+/// loops have a known length and unroll.
+macro_rules! unroll {
+    ($factors:expr, |$size:ident| $work:expr) => {
+        $crate::num::simd::unrolled(
+            $factors,
+            #[inline(always)]
+            |$size| $work,
+        )
+    };
+}
+
+pub(crate) use {unroll, vectorize};
+
 #[inline(always)]
-pub fn with_scratch<R>(length: usize, work: impl FnOnce(&mut [f64]) -> R) -> R {
-    let (mut stack, mut heap) = ([0.0; 96], Vec::new());
-    work(if length <= stack.len() {
-        &mut stack[..length]
-    } else {
-        heap.resize(length, 0.0);
-        &mut heap
+pub fn unrolled<R>(factors: usize, work: impl FnOnce(usize) -> R) -> R {
+    vectorize!(match factors {
+        1 => work(1),
+        2 => work(2),
+        3 => work(3),
+        4 => work(4),
+        5 => work(5),
+        6 => work(6),
+        _ => work(factors),
     })
+}
+
+/// Zeroed memory. A short stretch of known length lives on the stack, where the compiler can keep
+/// it in registers.
+#[inline(always)]
+pub fn scratch<'a>(
+    length: usize,
+    stack: &'a mut [f64; 96],
+    heap: &'a mut Vec<f64>,
+) -> &'a mut [f64] {
+    if length <= stack.len() {
+        return &mut stack[..length];
+    }
+    heap.resize(length, 0.0);
+    heap
 }
 
 /// The sum of `term(x[i], y[i])`, in an order that vectorizes.
@@ -72,6 +93,26 @@ pub fn sum_by(x: &[f64], term: impl Fn(f64) -> f64) -> f64 {
 #[inline(always)]
 pub fn dot(x: &[f64], y: &[f64]) -> f64 {
     sum_pairs(x, y, |a, b| a * b)
+}
+
+#[inline(always)]
+pub fn squared_distance(x: &[f64], y: &[f64]) -> f64 {
+    sum_pairs(x, y, |a, b| (a - b) * (a - b))
+}
+
+#[inline(always)]
+pub fn count_nonzero(x: &[f64]) -> usize {
+    let mut count = 0;
+    for &cell in x {
+        count += usize::from(cell != 0.0);
+    }
+    count
+}
+
+/// `x` if `kept`, and otherwise 0.
+#[inline(always)]
+pub fn keep_if(kept: bool, x: f64) -> f64 {
+    if kept { x } else { 0.0 }
 }
 
 /// `y += weight * x`.

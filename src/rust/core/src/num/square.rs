@@ -4,12 +4,14 @@ use std::ops::{Index, IndexMut};
 
 use faer::{MatMut, MatRef};
 
-use super::dense::product_into;
-use super::simd::{add_scaled, dot, sum_by, unrolled};
+use super::dense::{SINGULAR, between, product_into};
+use super::simd::{add_scaled, dot, sum_by, unroll, vectorize};
 use crate::{Error, Result};
 
-/// A column whose squared pivot is below this share of its diagonal depends on the earlier ones.
-pub const DEPENDENT: f64 = 1e-11;
+/// A matrix that needs more Newton-Schulz steps than this is nearly singular.
+const NEWTON_STEPS: usize = 20;
+/// The steps converge quadratically, so one from this close to 1 leaves only rounding error.
+const NEARLY_ORTHOGONAL: f64 = 1e-7;
 
 /// Stored by columns, without padding.
 #[derive(Clone, Debug)]
@@ -20,11 +22,10 @@ pub struct Square {
 
 impl Square {
     pub fn identity(size: usize) -> Self {
-        let cells = (0..size * size).map(|i| f64::from(i % (size + 1) == 0));
-        Self {
-            size,
-            cells: cells.collect(),
-        }
+        let cells = (0..size * size)
+            .map(|i| f64::from(i % (size + 1) == 0))
+            .collect();
+        Self { size, cells }
     }
 
     pub fn copy_of(matrix: MatRef<f64>) -> Self {
@@ -46,22 +47,19 @@ impl Square {
     /// Scaled Newton-Schulz steps cost a tenth of a decomposition, which serves near singularity.
     pub fn orthogonalize(&mut self, scratch: &mut [Square; 2]) -> Result<()> {
         let [gram, next] = scratch;
-        let converged = unrolled(
-            self.size,
-            #[inline(always)]
-            |size| {
-                for iteration in 0..20 {
-                    let floor = if iteration < 2 { 0.04 } else { 0.25 };
-                    let done =
-                        newton_schulz(size, &self.cells, &mut gram.cells, &mut next.cells, floor);
-                    std::mem::swap(&mut self.cells, &mut next.cells);
-                    if done {
-                        return true;
-                    }
+        let converged = unroll!(self.size, |size| {
+            for iteration in 0..NEWTON_STEPS {
+                // Bold first steps lift small singular values fast; later ones would overshoot.
+                let floor = if iteration < 2 { 0.04 } else { 0.25 };
+                let done =
+                    newton_schulz(size, &self.cells, &mut gram.cells, &mut next.cells, floor);
+                std::mem::swap(&mut self.cells, &mut next.cells);
+                if done {
+                    return true;
                 }
-                false
-            },
-        );
+            }
+            false
+        });
         if !converged {
             let failure = |_| Error::Internal("a singular value decomposition failed".into());
             let svd = self.as_ref().svd().map_err(failure)?;
@@ -79,10 +77,7 @@ impl Square {
 
     /// `outer * self * outer'`.
     pub fn between(&self, outer: MatRef<f64>) -> Self {
-        Self::product(
-            Self::product(outer, self.as_ref()).as_ref(),
-            outer.transpose(),
-        )
+        Self::copy_of(between(outer, self.as_ref()).as_ref())
     }
 
     /// The matrix of [`whiten`], and whether the rank is full.
@@ -92,15 +87,16 @@ impl Square {
         (mix, full)
     }
 
-    /// The inverse and log determinant of a symmetric matrix, over its independent columns.
+    /// The matrix and the log determinant of [`invert`].
     pub fn invert(&self) -> (Self, f64) {
-        let (mix, _) = self.whitener();
-        let pivots = (0..self.size).map(|j| mix[(j, j)]).filter(|&x| x > 0.0);
-        let log_determinant = -2.0 * pivots.map(f64::ln).sum::<f64>();
-        (
-            Self::product(mix.as_ref(), mix.as_ref().transpose()),
-            log_determinant,
-        )
+        let (mut inverse, mut spare) = (self.clone(), self.cells.clone());
+        let found = vectorize!(invert(
+            self.size,
+            &self.cells,
+            &mut inverse.cells,
+            &mut spare
+        ));
+        (inverse, found.0)
     }
 
     pub fn plus(mut self, other: &Square) -> Self {
@@ -111,10 +107,9 @@ impl Square {
     /// Multiplies row and column q by `scale[q]`.
     pub fn rescale(&mut self, scale: &[f64]) {
         for (column, outer) in self.cells.chunks_exact_mut(self.size).zip(scale) {
-            column
-                .iter_mut()
-                .zip(scale)
-                .for_each(|(x, inner)| *x *= inner * outer);
+            for (x, inner) in column.iter_mut().zip(scale) {
+                *x *= inner * outer;
+            }
         }
     }
 }
@@ -138,19 +133,13 @@ impl IndexMut<(usize, usize)> for Square {
 /// `out = left * right`. At these sizes a library call costs more than the arithmetic.
 #[inline(always)]
 pub fn multiply(size: usize, out: &mut [f64], left: &[f64], right: &[f64]) {
-    let (out, left, right) = (
-        &mut out[..size * size],
-        &left[..size * size],
-        &right[..size * size],
-    );
+    let (out, left) = (&mut out[..size * size], &left[..size * size]);
+    let right = &right[..size * size];
     out.fill(0.0);
     for j in 0..size {
+        let column = &mut out[j * size..][..size];
         for k in 0..size {
-            add_scaled(
-                &mut out[j * size..][..size],
-                right[j * size + k],
-                &left[k * size..],
-            );
+            add_scaled(column, right[j * size + k], &left[k * size..]);
         }
     }
 }
@@ -184,10 +173,8 @@ fn newton_schulz(size: usize, x: &[f64], gram: &mut [f64], next: &mut [f64], flo
     for j in 0..size {
         let reach = sum_by(&gram[j * size..][..size], f64::abs);
         let least = 2.0 * gram[j * (size + 1)] - reach;
-        (low, high) = (
-            if least < low { least } else { low },
-            if reach > high { reach } else { high },
-        );
+        low = if least < low { least } else { low };
+        high = if reach > high { reach } else { high };
     }
     let ratio = (low / high).max(floor).sqrt();
     let stretch = (3.0 / ((1.0 + ratio + ratio * ratio) * high)).sqrt();
@@ -198,7 +185,7 @@ fn newton_schulz(size: usize, x: &[f64], gram: &mut [f64], next: &mut [f64], flo
         gram[j * (size + 1)] += 1.5 * stretch;
     }
     multiply(size, next, x, gram);
-    ratio > 1.0 - 1e-7
+    ratio > 1.0 - NEARLY_ORTHOGONAL
 }
 
 /// Gram-Schmidt on vectors known by their cross-products: an upper triangular `mix` for which
@@ -221,7 +208,7 @@ pub fn whiten(size: usize, gram: &[f64], mix: &mut [f64]) -> Option<usize> {
                 column[i] -= overlap * basis[i];
             }
         }
-        let scale = if residual > DEPENDENT * cross[j] {
+        let scale = if residual > SINGULAR * cross[j] {
             residual.sqrt().recip()
         } else {
             dependent = dependent.or(Some(j));
@@ -232,6 +219,25 @@ pub fn whiten(size: usize, gram: &[f64], mix: &mut [f64]) -> Option<usize> {
         }
     }
     dependent
+}
+
+/// Writes the inverse of a symmetric matrix, over its independent columns. Returns their log
+/// determinant, and whether they are all the columns. `spare` is overwritten.
+#[inline(always)]
+pub fn invert(size: usize, gram: &[f64], inverse: &mut [f64], spare: &mut [f64]) -> (f64, bool) {
+    let full = whiten(size, gram, spare).is_none();
+    let mut log_determinant = 0.0;
+    inverse[..size * size].fill(0.0);
+    for k in 0..size {
+        let mix = &spare[k * size..][..=k];
+        if mix[k] > 0.0 {
+            log_determinant -= 2.0 * mix[k].ln();
+            for j in 0..=k {
+                add_scaled(&mut inverse[j * size..], mix[j], mix);
+            }
+        }
+    }
+    (log_determinant, full)
 }
 
 #[cfg(test)]

@@ -1,7 +1,11 @@
 //! The regression of one variable on a growing subset of the factors.
 
+use super::dense::SINGULAR;
 use super::simd::add_scaled;
-use super::square::DEPENDENT;
+
+/// A factor whose variance is below this is judged as if it had this much, so that one which is
+/// nothing but rounding error counts as dependent.
+const FAINT: f64 = 1e-3;
 
 /// Gram-Schmidt on the factors' cross-products. `size` is passed to each call, so that callers who
 /// know it as a constant get unrolled loops.
@@ -29,14 +33,26 @@ impl Subset {
         }
     }
 
-    /// Starts from the empty subset. `cross` holds the variable's covariances with the factors.
+    /// Starts from the subset of the factors that belong. `cross` holds the variable's covariances
+    /// with all of them.
     #[inline(always)]
-    pub fn reset(&mut self, size: usize, gram: &[f64], cross: &[f64]) {
+    pub fn start(
+        &mut self,
+        size: usize,
+        gram: &[f64],
+        cross: &[f64],
+        belongs: impl Fn(usize) -> bool,
+    ) {
         self.chosen.clear();
         self.explained = 0.0;
         self.covariance[..size].copy_from_slice(&cross[..size]);
         for (q, variance) in self.variance[..size].iter_mut().enumerate() {
             *variance = gram[q * (size + 1)];
+        }
+        for factor in 0..size {
+            if belongs(factor) {
+                self.add(size, gram, factor);
+            }
         }
     }
 
@@ -44,7 +60,7 @@ impl Subset {
     #[inline(always)]
     pub fn gain(&self, size: usize, gram: &[f64], factor: usize) -> Option<f64> {
         let variance = self.variance[factor];
-        let new = variance > DEPENDENT * gram[factor * (size + 1)].max(1e-3);
+        let new = variance > SINGULAR * gram[factor * (size + 1)].max(FAINT);
         new.then(|| self.covariance[factor].powi(2) / variance)
     }
 
@@ -60,11 +76,9 @@ impl Subset {
         for factor in 0..size {
             if let Some(gain) = self.gain(size, gram, factor) {
                 let worth = worth(factor, gain);
-                best = if worth > best.2 {
-                    (factor, gain, worth)
-                } else {
-                    best
-                };
+                if worth > best.2 {
+                    best = (factor, gain, worth);
+                }
             }
         }
         (best.2 >= 0.0).then_some((best.0, best.1))
@@ -125,16 +139,14 @@ mod tests {
     #[test]
     fn a_subset_gives_its_least_squares_fit() {
         let mut rng = stream(5, Purpose::Simulation, 0);
-        let (x, y) = (
-            normal_matrix(&mut rng, 30, 5),
-            normal_matrix(&mut rng, 30, 1),
-        );
+        let x = normal_matrix(&mut rng, 30, 5);
+        let y = normal_matrix(&mut rng, 30, 1);
         let products = Square::copy_of(gram(x.as_ref()).as_ref());
         let cross = x.transpose() * &y;
         let mut subset = Subset::new(5);
-        subset.reset(5, &products.cells, cross.col_as_slice(0));
+        subset.start(5, &products.cells, cross.col_as_slice(0), |q| q == 3);
         let order = [3, 0, 4];
-        for factor in [3, 0, 3, 4] {
+        for factor in [0, 3, 4] {
             subset.add(5, &products.cells, factor);
         }
         assert_eq!(subset.chosen, order);

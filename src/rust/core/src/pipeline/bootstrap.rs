@@ -3,14 +3,16 @@
 use faer::{Mat, MatRef};
 use rand::RngExt;
 
-use crate::covariance::sample::{Moments, Sample};
+use crate::common::predict::score;
+use crate::covariance::Root;
+use crate::data::holes::observed_rows;
 use crate::data::resample::{Scheme, take_rows};
-use crate::data::scaling::{Scaling, observed_rows};
+use crate::data::scaling::Scaling;
 use crate::error::require_memory;
-use crate::explore::fit::Fit;
-use crate::least_squares::settings::Settings;
+use crate::explore::{Fit, Settings, fit};
+use crate::moments::Moments;
 use crate::num::align::align;
-use crate::num::dense::{Eigen, product};
+use crate::num::dense::product;
 use crate::rng::{Rng, normal_matrix};
 use crate::{Error, Exec, Result};
 
@@ -50,19 +52,13 @@ impl Population {
         }
         let cells = (0..width).flat_map(|j| (0..rows.len()).map(move |i| (i, j)));
         let blanks = cells.filter(|&cell| data[cell].is_nan()).collect();
-        Self::normal(Sample::from_data(data.as_ref(), 1, factors, exec)?, blanks)
+        Self::normal(Moments::of_rows(data.as_ref(), factors, exec)?, blanks)
     }
 
-    pub fn normal(sample: Sample, blanks: Vec<(usize, usize)>) -> Result<Self> {
+    pub fn normal(sample: Moments, blanks: Vec<(usize, usize)>) -> Result<Self> {
         let rows = sample.n as usize;
         require_memory(3 * rows * sample.items())?;
-        let (root, unseen) = match sample.moments {
-            Moments::Correlations(s) => (
-                Eigen::new(s.as_ref())?.map(|value| value.max(0.0).sqrt()),
-                vec![],
-            ),
-            Moments::Rows { z, unseen } => (z, unseen),
-        };
+        let Root { rows: root, unseen } = sample.covariance.into_root()?;
         Ok(Self::Normal {
             rows,
             root,
@@ -103,7 +99,7 @@ impl Population {
 
 /// The fit to one sample, with its factors in the order and direction of a target's.
 pub struct Replicate {
-    pub sample: Sample,
+    pub sample: Moments,
     pub fit: Fit,
     pub congruence: Vec<f64>,
 }
@@ -116,9 +112,9 @@ impl Replicate {
         rng: &mut Rng,
         exec: Exec,
     ) -> Result<Self> {
-        let sample = Sample::from_data(items, 1, settings.factors, exec)?;
-        let mut fit = crate::explore::fit::fit(&sample, settings, rng.random(), exec)?;
-        if !fit.converged {
+        let sample = Moments::of_rows(items, settings.factors, exec)?;
+        let mut fit = fit(&sample, settings, rng.random(), exec)?;
+        if !fit.status.converged() {
             return Err(Error::Estimation("The fit did not converge.".into()));
         }
         let alignment = align(fit.loadings.as_ref(), target);
@@ -133,9 +129,8 @@ impl Replicate {
     /// The scores of the sample's rows, and their correlations.
     pub fn scores(&self, items: MatRef<f64>, exec: Exec) -> Result<(Mat<f64>, Mat<f64>)> {
         let (scaling, fit) = (&self.sample.scaling, &self.fit);
-        let scores =
-            crate::common::predict::score(items, scaling, fit.weights.as_ref(), &fit.common, exec)?;
-        let correlations = Sample::mean_filled(scores.as_ref(), exec)?.stored().clone();
+        let scores = score(items, scaling, fit.weights.as_ref(), &fit.common, exec)?;
+        let correlations = Moments::pearson(scores.as_ref(), exec)?.covariance.matrix();
         Ok((scores, correlations))
     }
 }

@@ -8,7 +8,7 @@ use super::scores::Scores;
 use super::{Design, Measurement, oblique};
 use crate::data::resample::generator;
 use crate::data::scaling::Scaling;
-use crate::least_squares::settings::Settings;
+use crate::explore::Settings;
 use crate::pipeline::bootstrap::{Population, Replicate};
 use crate::{Error, Exec, Result};
 
@@ -77,7 +77,7 @@ impl Bootstrap<'_> {
         exec: Exec,
     ) -> Result<Vec<f64>> {
         let mut common = replicate.fit.common.clone();
-        if self.settings.orthogonal {
+        if common.phi_structure == crate::common::PhiStructure::Identity {
             common = oblique(&replicate.sample, common, exec)?;
         }
         let model = Measurement::new(&replicate.sample.scaling, &common);

@@ -12,9 +12,10 @@ mod tests;
 
 use faer::{Col, Mat, MatRef};
 
-use crate::common::estimate::{Common, Limits, estimate};
-use crate::covariance::sample::Sample;
+use crate::common::estimate::{Limits, estimate};
+use crate::common::{FactorModel, PhiStructure};
 use crate::data::scaling::Scaling;
+use crate::moments::Moments;
 use crate::{Exec, Result};
 use analysis::Analysis;
 use columns::{Columns, Factor};
@@ -57,18 +58,29 @@ pub struct Solution {
 }
 
 /// The measurement model of `data`, on the pattern of `start`.
-pub fn measure(data: MatRef<f64>, start: Common, exec: Exec) -> Result<(Scaling, Common)> {
-    let sample = Sample::from_data(data, 1, start.phi.nrows(), exec)?;
+pub fn measure(
+    data: MatRef<f64>,
+    start: FactorModel,
+    exec: Exec,
+) -> Result<(Scaling, FactorModel)> {
+    let sample = Moments::of_rows(data, start.phi.nrows(), exec)?;
     let common = oblique(&sample, start, exec)?;
     Ok((sample.scaling, common))
 }
 
 /// Stage 2 estimates the factors' correlations, so the measurement model must leave them free.
-fn oblique(sample: &Sample, mut start: Common, exec: Exec) -> Result<Common> {
-    for constant in (0..sample.items()).filter(|&j| sample.variance(j) == 0.0) {
+fn oblique(sample: &Moments, mut start: FactorModel, exec: Exec) -> Result<FactorModel> {
+    for constant in (0..sample.items()).filter(|&j| sample.covariance.variance(j) == 0.0) {
         start.loadings.row_mut(constant).fill(0.0);
     }
-    estimate(sample, start, false, Limits::precise(sample), exec)
+    start.phi_structure = PhiStructure::Free;
+    Ok(estimate(
+        &sample.covariance,
+        start,
+        Limits::precise(sample.items()),
+        exec,
+    )?
+    .0)
 }
 
 /// The corrected estimates and their covariance. `model` must have been estimated from `data`.

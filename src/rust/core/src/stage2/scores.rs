@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use faer::{Mat, MatMut, MatRef};
 
-use crate::common::estimate::Common;
+use crate::common::FactorModel;
 use crate::data::scaling::Scaling;
 use crate::error::require_memory;
 use crate::num::dense::{product, product_into, spd_inverse};
@@ -27,7 +27,7 @@ pub struct Measurement<'a> {
 }
 
 impl<'a> Measurement<'a> {
-    pub fn new(scaling: &'a Scaling, common: &'a Common) -> Self {
+    pub fn new(scaling: &'a Scaling, common: &'a FactorModel) -> Self {
         Self {
             scaling,
             loadings: common.loadings.as_ref(),

@@ -8,12 +8,15 @@ use rand::RngExt;
 use rand_distr::ChiSquared;
 
 use crate::error::require_memory;
-use crate::num::simd::vectorized;
+use crate::num::blocks::PARALLEL_CELLS;
+use crate::num::simd::vectorize;
 use crate::rng::{Purpose, Rng, stream};
 use crate::{Exec, Result};
 
 /// The draws that are searched side by side, in vector registers.
 const LANES: usize = 16;
+/// The bisections that find an eigenvalue to six digits, far more than the draws agree to.
+const HALVINGS: usize = 22;
 
 /// The law of a random symmetric matrix's eigenvalues.
 pub struct Noise {
@@ -138,8 +141,9 @@ fn chi_square(rng: &mut Rng, freedom: f64) -> f64 {
     rng.sample(ChiSquared::new(freedom).expect("the degrees of freedom are positive"))
 }
 
+/// Each row of each draw is passed over many times, so a fifth of the usual cells suffice.
 fn worth_threads(count: usize, order: usize) -> bool {
-    count * order > 20_000
+    5 * count * order > PARALLEL_CELLS
 }
 
 /// Tridiagonal matrices, centred and scaled so that their eigenvalues lie between -1 and 1.
@@ -155,7 +159,7 @@ impl Batch {
     #[inline(always)]
     fn eigenvalue(&self, k: usize) -> [f64; LANES] {
         let (mut x, mut step) = ([0.0; LANES], 0.5);
-        for _ in 0..22 {
+        for _ in 0..HALVINGS {
             let (mut pivot, mut above) = ([1.0; LANES], [0.0; LANES]);
             for [diagonal, coupling] in &self.rows {
                 for lane in 0..LANES {
@@ -188,12 +192,7 @@ impl Draws {
     /// Eigenvalue `k` from the top, in each draw.
     pub fn eigenvalues(&self, k: usize, exec: Exec) -> Result<Vec<f64>> {
         let exec = exec.parallel_if(worth_threads(self.spreads.len(), self.size()));
-        let found = exec.map(&self.batches, |batch| {
-            Ok(vectorized(
-                #[inline(always)]
-                || batch.eigenvalue(k),
-            ))
-        })?;
+        let found = exec.map(&self.batches, |batch| Ok(vectorize!(batch.eigenvalue(k))))?;
         let scaled = found.iter().flatten().zip(&self.spreads);
         Ok(scaled.map(|(x, spread)| self.mean + spread * x).collect())
     }

@@ -2,9 +2,9 @@
 
 use faer::MatRef;
 
-use super::posterior::FLOOR;
-use crate::covariance::sample::Sample;
-use crate::least_squares::settings::{Entry, Pattern};
+use crate::common::pattern::{Entry, Pattern};
+use crate::common::posterior::Choice;
+use crate::moments::Moments;
 use crate::num::subset::Subset;
 
 /// Fewer variables than this do not identify a factor by themselves, and chance makes such factors
@@ -17,12 +17,10 @@ const PRICE_OF_LACK: f64 = 5.0;
 pub const MAX_LOADING: f64 = 1.1;
 
 pub struct Retest<'a> {
-    sample: &'a Sample,
+    moments: &'a Moments,
     pattern: &'a Pattern,
     min_items: usize,
     min_loading: f64,
-    /// Variables that are left as they are.
-    held: Vec<bool>,
     /// The number of variables on each factor.
     sizes: Vec<usize>,
     /// The price of k loadings in a row, on the scale of -2 log likelihood.
@@ -30,96 +28,41 @@ pub struct Retest<'a> {
     subset: Subset,
     trial: Vec<f64>,
     /// The rows whose factors changed since the last review.
-    pub changes: usize,
+    changes: usize,
     /// The least unique variance.
-    pub floor: f64,
+    floor: f64,
 }
 
 impl<'a> Retest<'a> {
     pub fn new(
-        sample: &'a Sample,
+        moments: &'a Moments,
         pattern: &'a Pattern,
         min_items: usize,
         min_loading: f64,
+        floor: f64,
     ) -> Self {
-        let factors = pattern.entries().len() / sample.items();
+        let factors = pattern.shape().1;
         Self {
-            sample,
+            moments,
             pattern,
             min_items,
             min_loading,
-            held: (0..sample.items())
-                .map(|j| sample.variance(j) == 0.0)
-                .collect(),
             sizes: vec![0; factors],
             prices: vec![0.0; factors + 1],
             subset: Subset::new(factors),
             trial: vec![0.0; factors],
             changes: 0,
-            floor: FLOOR,
+            floor,
         }
     }
 
-    pub fn hold(&mut self, item: usize) {
-        self.held[item] = true;
-    }
-
-    #[inline(always)]
-    pub fn is_held(&self, item: usize) -> bool {
-        self.held[item]
-    }
-
-    /// Learns the prices from `loadings`, and returns the price of their whole pattern.
-    pub fn review(&mut self, loadings: MatRef<f64>) -> f64 {
-        let (items, factors) = loadings.shape();
-        let mut per_row = vec![0_u32; items];
-        for (size, column) in self.sizes.iter_mut().zip(loadings.col_iter()) {
-            *size = 0;
-            for (count, &p) in per_row.iter_mut().zip(column.iter()) {
-                *count += u32::from(p != 0.0);
-                *size += usize::from(p != 0.0);
-            }
-        }
-        // A weak prior, worth a few rows, that a variable loads on one factor.
-        let prior = |k: usize| match k {
-            0 => 0.3,
-            1 => 6.0,
-            _ => 0.1_f64.powi(k as i32 - 2).max(1e-3),
-        };
-        let mut rows: Vec<f64> = (0..=factors).map(prior).collect();
-        per_row.iter().for_each(|&k| rows[k as usize] += 1.0);
-        let (total, mut subsets, mut sum) = (rows.iter().sum::<f64>(), 1.0, 0.0);
-        for (k, price) in self.prices.iter_mut().enumerate() {
-            let surprise = -2.0 * (rows[k] / total).ln();
-            let own = k as f64 * self.sample.n.ln() + 2.0 * f64::ln(subsets);
-            *price = own + surprise;
-            sum += rows[k] * surprise + (rows[k] - prior(k)) * own;
-            subsets *= (factors - k) as f64 / (k + 1) as f64;
-        }
-        self.changes = 0;
-        let lacking: usize = self
-            .sizes
-            .iter()
-            .map(|&size| SOUND_SIZE.saturating_sub(size))
-            .sum();
-        sum + PRICE_OF_LACK * lacking as f64
-    }
-
-    /// Whether variable `item`, with the loadings `old`, has to keep `factor`.
-    #[inline(always)]
-    fn must_keep(&self, item: usize, factor: usize, old: &[f64]) -> bool {
-        self.pattern.get(item, factor) == Entry::Free
-            || (old[factor] != 0.0 && self.sizes[factor] <= self.min_items)
-    }
-
+    /// Starts from the factors that variable `item`, with the loadings `old`, has to keep.
     #[inline(always)]
     fn restart(&mut self, size: usize, item: usize, gram: &[f64], cross: &[f64], old: &[f64]) {
-        self.subset.reset(size, gram, cross);
-        for factor in 0..size {
-            if self.must_keep(item, factor, old) {
-                self.subset.add(size, gram, factor);
-            }
-        }
+        self.subset.start(size, gram, cross, |q| {
+            self.pattern.get(item, q) == Entry::Free
+                || (old[q] != 0.0 && self.sizes[q] <= self.min_items)
+        });
     }
 
     #[inline(always)]
@@ -129,7 +72,7 @@ impl<'a> Retest<'a> {
         } else {
             (1.0 - explained).max(1e-6).ln()
         };
-        self.sample.counts[item] * fit + self.prices[count]
+        self.moments.counts[item] * fit + self.prices[count]
     }
 
     /// What the factor saves by having a variable with the loadings `old`.
@@ -161,19 +104,61 @@ impl<'a> Retest<'a> {
         }
         sound
     }
+}
 
-    /// Writes to `new` the best regression of variable `item` on factors with cross-products `gram`.
+impl Choice for Retest<'_> {
     #[inline(always)]
-    pub fn choose(
-        &mut self,
-        size: usize,
-        item: usize,
-        gram: &[f64],
-        cross: &[f64],
-        old: &[f64],
-        new: &mut [f64],
-    ) {
-        let pattern = self.pattern;
+    fn is_held(&self, item: usize) -> bool {
+        self.moments.covariance.variance(item) == 0.0
+    }
+
+    fn changes(&self) -> usize {
+        self.changes
+    }
+
+    fn floor(&self) -> f64 {
+        self.floor
+    }
+
+    /// Learns the prices from `loadings`, and returns the price of their whole pattern.
+    fn review(&mut self, loadings: MatRef<f64>) -> f64 {
+        let (items, factors) = loadings.shape();
+        let mut per_row = vec![0_u32; items];
+        for (size, column) in self.sizes.iter_mut().zip(loadings.col_iter()) {
+            *size = 0;
+            for (count, &p) in per_row.iter_mut().zip(column.iter()) {
+                *count += u32::from(p != 0.0);
+                *size += usize::from(p != 0.0);
+            }
+        }
+        // A weak prior, worth a few rows, that a variable loads on one factor.
+        let prior = |k: usize| match k {
+            0 => 0.3,
+            1 => 6.0,
+            _ => 0.1_f64.powi(k as i32 - 2).max(1e-3),
+        };
+        let mut rows: Vec<f64> = (0..=factors).map(prior).collect();
+        per_row.iter().for_each(|&k| rows[k as usize] += 1.0);
+        let (total, mut subsets, mut sum) = (rows.iter().sum::<f64>(), 1.0, 0.0);
+        for (k, price) in self.prices.iter_mut().enumerate() {
+            let surprise = -2.0 * (rows[k] / total).ln();
+            let own = k as f64 * self.moments.n.ln() + 2.0 * f64::ln(subsets);
+            *price = own + surprise;
+            sum += rows[k] * surprise + (rows[k] - prior(k)) * own;
+            subsets *= (factors - k) as f64 / (k + 1) as f64;
+        }
+        self.changes = 0;
+        let lacking: usize = self
+            .sizes
+            .iter()
+            .map(|&size| SOUND_SIZE.saturating_sub(size))
+            .sum();
+        (sum + PRICE_OF_LACK * lacking as f64) / self.moments.n
+    }
+
+    #[inline(always)]
+    fn choose(&mut self, item: usize, gram: &[f64], cross: &[f64], old: &[f64], new: &mut [f64]) {
+        let (size, pattern) = (new.len(), self.pattern);
         let open = |factor| pattern.get(item, factor) == Entry::Select;
         self.restart(size, item, gram, cross, old);
         self.subset.coefficients(size, new);
@@ -182,7 +167,7 @@ impl<'a> Retest<'a> {
         }
         let forced = self.subset.chosen.len();
         let mut best = self.cost(item, self.subset.explained, forced);
-        let (mut credit, unit) = (0.0, self.sample.counts[item].recip());
+        let (mut credit, unit) = (0.0, self.moments.counts[item].recip());
         // Forward selection. It looks past a weak first step, since a pair can suppress each other.
         loop {
             let left = (1.0 - self.subset.explained) * unit;
