@@ -13,7 +13,8 @@
 #' @param threads A whole number, or `NULL` for the option `resem.threads`, and otherwise
 #'   [parallelly::availableCores()], up to 8. That respects the limits of a scheduler such as Slurm,
 #'   a container, the option `mc.cores`, a future that resem runs in, and `R CMD check`.
-#' @param progress `TRUE` or `FALSE`. Show a progress bar once work has taken a few seconds?
+#' @param progress `TRUE` or `FALSE`. Show a progress bar once work has taken a few seconds? The
+#'   workers of a [future::plan()] also report to the handlers of the package progressr.
 #' @param min_items A whole number. The fewest items that the `"refined"` method leaves on a factor.
 #' @param min_loading A number from 0 to 1. The smallest loading that the
 #'   `"refined"` method keeps, unless `pattern` or `min_items` requires it.

@@ -11,9 +11,9 @@ format_count <- function(count) {
 
 format_number <- function(x) format(x, digits = 15, scientific = 10)
 
-# "1 row", "2 rows". It takes a tenth of a small fit's time, so call it only with something to say.
+# "1 row", "2 rows". In a message, use cli's {?s}. That would double the time of a printout.
 counted <- function(count, noun) {
-  as.character(cli::pluralize("{format_count(count)} {noun}{cli::qty(count)}{?s}"))
+  paste(format_count(count), ngettext(min(count, 2), noun, paste0(noun, "s"), domain = NA))
 }
 
 # Users' text on one line, safe to print and at most `width` wide.

@@ -44,22 +44,22 @@ fit_heading <- function(fit) {
   )
 }
 
-data_lines <- function(spec) {
+data_lines <- function(recipe) {
   details <- c(
-    if (spec$covariance) "from a correlation or covariance matrix",
-    if (spec$imputations > 1) paste("in", spec$imputations, "imputations"),
-    if (spec$less_variable > 0) {
-      paste("the most variable of", format_count(spec$less_variable + length(spec$items)))
+    if (recipe$covariance) "from a correlation or covariance matrix",
+    if (recipe$imputations > 1) paste("in", recipe$imputations, "imputations"),
+    if (recipe$less_variable > 0) {
+      paste("the most variable of", format_count(recipe$less_variable + length(recipe$items)))
     },
-    if (spec$missing_cells > 0) counted(spec$missing_cells, "missing cell"),
-    if (spec$deleted_rows > 0) {
-      paste(counted(spec$deleted_rows, "row"), "deleted listwise")
-    } else if (spec$empty_rows > 0) {
-      paste(counted(spec$empty_rows, "empty row"), "left out")
+    if (recipe$missing_cells > 0) counted(recipe$missing_cells, "missing cell"),
+    if (recipe$deleted_rows > 0) {
+      paste(counted(recipe$deleted_rows, "row"), "deleted listwise")
+    } else if (recipe$empty_rows > 0) {
+      paste(counted(recipe$empty_rows, "empty row"), "left out")
     }
   )
   wrapped_lines(
-    sprintf("%d observations of %d variables", spec$n_obs, length(spec$items)),
+    sprintf("%d observations of %d variables", recipe$n_obs, length(recipe$items)),
     if (length(details) > 0) paste0(" (", paste(details, collapse = "; "), ")")
   )
 }

@@ -12,7 +12,7 @@ table_lines <- function(cells, rows = rownames(cells), notes = NULL, narrowest =
     alike <- names %in% names[duplicated(names)]
     names[alike] <- shorten_middle(rows[alike], room)
   }
-  names <- formatC(c("", names), width = max(nchar(names, "width"), 0), flag = "-")
+  names <- cli::ansi_align(c("", names), max(nchar(names, "width"), 0))
   lines <- paste(names, body, sep = "  ")
   room <- console_width() - nchar(lines[1], "width") - 2
   if (!is.null(notes) && room >= 12) {

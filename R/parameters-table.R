@@ -5,10 +5,13 @@
 # columns, such as `estimate` and `std.error`. Single values are recycled.
 new_parameters <- function(lhs, op, rhs, group = 1L, label = "", ..., term = NULL) {
   columns <- list(lhs = lhs, op = op, rhs = rhs, group = group, label = label, ...)
-  columns <- lapply(columns, rep_len, length(lhs))
+  rows <- length(lhs)
+  columns <- lapply(columns, function(column) {
+    if (length(column) == rows && is.null(attributes(column))) column else rep_len(column, rows)
+  })
   if (is.null(term)) {
-    term <- paste0(columns$lhs, columns$op, columns$rhs, group_suffix(columns$group))
-    labelled <- nzchar(columns$label)
+    term <- paste0(lhs, op, rhs, group_suffix(group), recycle0 = TRUE)
+    labelled <- which(nzchar(columns$label))
     term[labelled] <- columns$label[labelled]
   }
   new_frame(c(list(term = term), columns))

@@ -15,9 +15,9 @@ plot_diagram <- function(loadings, phi, most) {
   size <- min(3.4, 85 / sum(lines))
   # Half the widths of the ellipses and of the boxes, and the room for the cross-loadings.
   texts <- list(colnames(loadings), names, paths$notes)
-  letters <- vapply(texts, function(text) max(nchar(text, "width"), 0) + 3, 0) * size / 290
-  span <- 1.7 / (1 - min(sum(letters), 0.75))
-  half <- span * letters / 2
+  shares <- vapply(texts, function(text) max(nchar(text, "width"), 0) + 3, 0) * size / 290
+  span <- 1.7 / (1 - min(sum(shares), 0.75))
+  half <- span * shares / 2
   height <- sum(lines) / 25
   ggplot2::ggplot(paths$arrows, ggplot2::aes(.data$x, .data$y)) +
     correlation_arcs(phi, factor_y, size, left = -2 * half[1]) +
@@ -61,23 +61,23 @@ loading_paths <- function(loadings, main_factor, factor_y, item_y) {
 # Numbers on white, so that the lines beneath do not cross them.
 path_labels <- function(x, y, value, size) {
   text <- ifelse(abs(value) < 0.01, sprintf("%.1g", value), format_decimals(value))
-  write <- function(geom, ...) {
+  layer <- function(geom, ...) {
     ggplot2::annotate(geom, x, y, label = text, size = 0.9 * size, ...)
   }
-  list(write("label", colour = "white", label.padding = ggplot2::unit(0.1, "mm")), write("text"))
+  list(layer("label", colour = "white", label.padding = ggplot2::unit(0.1, "mm")), layer("text"))
 }
 
 # Ellipses for `latent` variables and boxes for the others. `width` and `height` are half of theirs.
 diagram_nodes <- function(names, x, y, width, height, size, latent = TRUE) {
   angle <- seq(0, 2 * pi, length.out = 61)[-1] + 0.01
   node <- rep(seq_along(y), each = length(angle))
-  round <- rep_len(latent, length(y))[node]
-  outline <- function(unit) ifelse(round, unit, sign(unit))
+  elliptic <- rep_len(latent, length(y))[node]
+  outline <- function(unit) ifelse(elliptic, unit, sign(unit))
   list(
     ggplot2::annotate(
       "polygon", rep_len(x, length(y))[node] + width * outline(cos(angle)),
       y[node] + height * outline(sin(angle)),
-      group = node, fill = ifelse(round, "grey95", "white"), colour = "grey20", linewidth = 0.3
+      group = node, fill = ifelse(elliptic, "grey95", "white"), colour = "grey20", linewidth = 0.3
     ),
     ggplot2::annotate("text", x, y, label = names, size = size)
   )

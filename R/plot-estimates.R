@@ -69,7 +69,7 @@ autoplot.resem_bootstrap <- function(object, type = NULL, ..., level = object$le
   }
   terms <- terms[which(terms$estimate != 0), ]
   if (type == "loadings") {
-    terms$panel <- in_order(terms$factor)
+    terms$panel <- factor_in_order(terms$factor)
     terms <- terms[order(terms$panel, -abs(terms$estimate)), ]
   }
   terms <- largest_terms(terms, check_most(n), type)
@@ -107,7 +107,7 @@ plot_intervals <- function(terms, names, title, caption) {
 
 # A line for each row of `terms` under its name, grouped by `panel`, with the column `x` across.
 term_plot <- function(terms, names, x) {
-  terms$place <- in_order(seq_along(names), downward = TRUE)
+  terms$place <- factor_in_order(seq_along(names), downward = TRUE)
   labels <- plot_labels(unique(names), 40)[match(names, unique(names))]
   ggplot2::ggplot(terms, ggplot2::aes(.data[[x]], .data$place)) +
     ggplot2::scale_y_discrete(NULL, labels = stats::setNames(labels, seq_along(names))) +

@@ -26,7 +26,7 @@ autoplot.resem_factors <- function(object, ..., n = NULL) {
   lines <- new_frame(list(
     component = rep(scree$component, 3),
     eigenvalue = unlist(scree[names(series)], use.names = FALSE),
-    series = in_order(rep(series, each = nrow(scree)))
+    series = factor_in_order(rep(series, each = nrow(scree)))
   ))
   lines <- lines[!is.na(lines$eigenvalue), ]
   steep <- min(lines$eigenvalue) > 1e-3 && scree$eigenvalue[1] > 10 * scree$threshold[1]

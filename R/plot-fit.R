@@ -43,9 +43,9 @@ autoplot.resem <- function(object, type = NULL, ..., factors = NULL, group = NUL
   group <- rlang::enquo(group)
   type <- check_plot_type(type, grouped = !rlang::quo_is_null(group))
   n <- if (!is.null(n)) check_most(n)
-  all <- seq_len(ncol(object$loadings))
+  count <- ncol(object$loadings)
   shown <- if (is.null(factors)) {
-    utils::head(all, switch(type, scores = 3, top = , diagram = 12, Inf))
+    utils::head(seq_len(count), switch(type, scores = 3, top = , diagram = 12, Inf))
   } else {
     unique(match_factors(object, factors))
   }
@@ -57,8 +57,8 @@ autoplot.resem <- function(object, type = NULL, ..., factors = NULL, group = NUL
     scores = plot_scores(object, shown, group, n %||% 1e4),
     diagram = plot_diagram(loadings, object$common$phi[shown, shown, drop = FALSE], n %||% 30)
   )
-  if (is.null(factors) && length(shown) < length(all) && type != "tuning") {
-    subtitle <- paste("The first", length(shown), "of", length(all), "factors")
+  if (is.null(factors) && length(shown) < count && type != "tuning") {
+    subtitle <- paste("The first", length(shown), "of", count, "factors")
     plot <- plot + ggplot2::labs(subtitle = subtitle)
   }
   plot
@@ -91,12 +91,12 @@ plot_heat_map <- function(loadings, most) {
   named <- nrow(loadings) <= most
   # Without names, each block runs from positive to negative. No device shows more rows than these.
   rows <- if (named) main$order else order(main$factor == 0, main$factor, -main$loading)
-  drawn <- if (named) rows else rows[thinned(length(rows), 600)]
+  drawn <- if (named) rows else rows[evenly_spaced(length(rows), 600)]
   step <- length(rows) / length(drawn)
   cells <- new_frame(list(
     item = rep(rownames(loadings)[drawn], ncol(loadings)),
     row = rep(step * (seq_along(drawn) - 0.5) + 0.5, ncol(loadings)),
-    factor = in_order(rep(colnames(loadings), each = length(drawn))),
+    factor = factor_in_order(rep(colnames(loadings), each = length(drawn))),
     loading = c(loadings[drawn, ])
   ))
   cells <- cells[cells$loading != 0, ]
@@ -160,8 +160,8 @@ plot_top_loadings <- function(loadings, most) {
   names <- plot_labels(rownames(loadings)[unique(rows)], 30)[match(rows, unique(rows))]
   columns <- if (max(nchar(names), 0) > 16 || length(top) == 4) 2 else 3
   bars <- new_frame(list(
-    item = rownames(loadings)[rows], place = in_order(seq_along(rows), downward = TRUE),
-    factor = in_order(titles[factor]), loading = loadings[cbind(rows, factor)]
+    item = rownames(loadings)[rows], place = factor_in_order(seq_along(rows), downward = TRUE),
+    factor = factor_in_order(titles[factor]), loading = loadings[cbind(rows, factor)]
   ))
   room <- ggplot2::expansion(c(0, 0.4))
   # Bars are as thick in a panel with few items as in a full one.
@@ -191,11 +191,11 @@ plot_tuning <- function(fit) {
   measures <- c("Index of Sparseness", "Explained variance")
   points <- new_frame(list(
     nonzero = rep(curve$nonzero, 2), value = c(curve$index, curve$pev),
-    measure = in_order(rep(measures, each = nrow(curve))), chosen = rep(curve$chosen, 2)
+    measure = factor_in_order(rep(measures, each = nrow(curve))), chosen = rep(curve$chosen, 2)
   ))
   this_fit <- new_frame(list(
     nonzero = rep(sum(fit$loadings != 0), 2), value = c(fit$index, fit$pev),
-    measure = in_order(measures)
+    measure = factor_in_order(measures)
   ))
   ggplot2::ggplot(points, ggplot2::aes(.data$nonzero, .data$value)) +
     ggplot2::geom_vline(xintercept = chosen, linetype = 2, colour = "grey40") +

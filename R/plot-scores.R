@@ -9,7 +9,7 @@ plot_scores <- function(fit, factors, group, most) {
     group <- given_frame(fit$input, fit_data(fit))[[group]] %||% group
   }
   scored <- which(!is.na(scores[, 1]))
-  rows <- scored[thinned(length(scored), most)]
+  rows <- scored[evenly_spaced(length(scored), most)]
   group <- if (!is.null(group)) plotted_group(group, nrow(scores))[rows]
   plot <- if (ncol(scores) == 1) {
     plot_one_score(scores[rows, , drop = FALSE], group, title)
@@ -43,7 +43,7 @@ plotted_group <- function(group, rows) {
 
 plot_score_pairs <- function(scores, group, title) {
   pairs <- utils::combn(ncol(scores), 2)
-  names <- in_order(plot_labels(colnames(scores), 24))
+  names <- factor_in_order(plot_labels(colnames(scores), 24))
   points <- new_frame(list(
     x = c(scores[, pairs[1, ]]), y = c(scores[, pairs[2, ]]),
     across = rep(names[pairs[1, ]], each = nrow(scores)),

@@ -63,7 +63,7 @@ plot_named_frequencies <- function(terms, loadings) {
 
 plot_ranked_frequencies <- function(terms, loadings) {
   panels <- lapply(split(seq_len(nrow(terms)), terms$panel), function(rows) {
-    ranks <- thinned(length(rows), 500)
+    ranks <- evenly_spaced(length(rows), 500)
     cbind(rows[ranks], ranks)
   })
   drawn <- do.call(rbind, panels)

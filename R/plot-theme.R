@@ -32,12 +32,12 @@ sign_scale <- function(aesthetics) {
 plot_labels <- function(text, width = 32) make.unique(shorten_middle(text, width), sep = " ")
 
 # A factor whose levels stand in the order of their first appearance, or from the top down.
-in_order <- function(x, downward = FALSE) {
+factor_in_order <- function(x, downward = FALSE) {
   factor(x, if (downward) rev(unique(x)) else unique(x))
 }
 
 # At most `most` evenly spaced positions out of `count`.
-thinned <- function(count, most) {
+evenly_spaced <- function(count, most) {
   if (count <= most) seq_len(count) else round(seq(1, count, length.out = most))
 }
 

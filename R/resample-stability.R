@@ -2,14 +2,15 @@
 #'
 #' Repeats the whole selection in resamples of the rows, and gives the share of them in which each
 #' parameter is not zero. Resamples run on threads, or on the workers of a [future::plan()], with
-#' the same result.
+#' the same result. Workers need the packages future.apply and progressr.
 #'
 #' @param fit The result of [resem_fit()] or [resem_ml()].
 #' @param times A whole number. The number of resamples.
 #' @param ... Arguments of the methods.
 #' @return A list of class `resem_stability`. `table`, which `tidy()` returns, is a data frame with
 #'   each `term`, its selection `frequency`, and whether that reaches `threshold` (`selected`).
-#'   `failed` counts the resamples, out of `times`, that gave no estimate and are left out.
+#'   `failed` counts the resamples, out of `times`, that gave no estimate and are left out, and
+#'   `type` says how they were drawn.
 #' @export
 resem_stability <- function(fit, times = 100, ...) {
   UseMethod("resem_stability")

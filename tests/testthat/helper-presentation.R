@@ -24,3 +24,6 @@ expect_draws <- function(plot) {
   testthat::expect_silent(print(plot))
   invisible(plot$data)
 }
+
+# Results that were saved in format 1. Their numbers are the same on every machine.
+saved_results <- function(name) readRDS(testthat::test_path("fixtures", paste0(name, ".rds")))

@@ -31,7 +31,7 @@ test_that("the default threads follow mc.cores, and keep to a scheduler's limit"
 })
 
 test_that("a control that was saved without keep_data keeps the data", {
-  saved <- readRDS(test_path("fixtures", "fit.rds"))$control
+  saved <- saved_results("fit")$control
   expect_null(saved$keep_data)
   expect_true(check_control(saved)$keep_data)
   expect_identical(dim(residuals(resem_fit(mtcars, 2, control = saved))), dim(mtcars))

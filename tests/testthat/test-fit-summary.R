@@ -43,3 +43,14 @@ test_that("every table is a data frame", {
   expect_match(printed_text(result), "I worry.*`id` .row identifier.*Converged in")
   expect_refusal(as.data.frame(fit, table = "scores"), "argument", "factors")
 })
+
+test_that("the summary of a fit without its data lacks only the alphas", {
+  summarize <- function(keep_data) {
+    control <- resem_control(keep_data = keep_data)
+    summary(resem_fit(survey_answers(), 2, seed = 1, control = control))
+  }
+  expected <- summarize(TRUE)
+  expected$factors[c("alpha", "alpha_std")] <- NA_real_
+  expect_identical(summarize(FALSE), expected)
+  expect_match(printed(expected), "^f1 +4 +[0-9.]+% +[.][0-9]+ +[.][0-9]+$", all = FALSE)
+})

@@ -35,3 +35,22 @@ test_that("resampling follows a renamed and reversed factor", {
   expect_equal(after$draws[, "b"], -before$draws[, "f2"])
   expect_equal(after$draws[, "cor(a, b)"], -before$draws[, "cor(f1, f2)"])
 })
+
+test_that("paths are known by their operator, whatever their labels and names", {
+  resampled <- resem_bootstrap(fit, "f1 ~ b*f2 \n f1 ~~ v*f1", times = 5, seed = 1)
+  expect_identical(plot(resampled)$data$term, "b")
+  expect_no_match(printed(resampled), "^v ")
+  odd <- resem_fit(cbind(data, `a~~a` = sin(1:200), `y~1` = cos(1:200)), 2, items = q1:q8, seed = 1)
+  terms <- plot(resem_structural(odd, `y~1` ~ f1 + `a~~a`), "diagram")$data
+  expect_identical(nrow(terms), 2L)
+})
+
+test_that("a saved bootstrap knows its paths by their terms", {
+  saved <- saved_results("stage2")$bootstrap
+  expect_identical(plot(saved)$data$term, "f1")
+  terms <- c("y~f1", "y~1", "y~~y", "y~~f1", "g=~f1", "label")
+  saved$table <- data.frame(component = "path", term = terms)
+  paths <- upgrade(saved)$parameters
+  expect_identical(paths$op, c("~", "~1", "~~", "~~", "=~", "~"))
+  expect_identical(terms[is_variance(paths)], "y~~y")
+})

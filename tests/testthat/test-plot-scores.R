@@ -28,3 +28,21 @@ test_that("a group that does not match the rows is refused", {
   }
   expect_refusal(plot(resem_fit(cor(survey_answers()), 2, n_obs = 200), "scores"), "no_scores")
 })
+
+test_that("a fit without its data is drawn, and says so when a column is asked for", {
+  lean <- resem_fit(data, 2, items = q1:q8, seed = 1, control = resem_control(keep_data = FALSE))
+  for (type in c("loadings", "top", "scores", "diagram")) {
+    expect_identical(expect_draws(plot(lean, type)), plot(fit, type)$data)
+  }
+  expect_identical(plot(lean, group = data$age)$data, plot(fit, group = age)$data)
+  for (group in rlang::quos(age, "age", age > 40)) {
+    expect_refusal(plot(lean, group = !!group), "no_data", "keep_data")
+  }
+  expect_refusal(plot(lean, "tuning"), "no_data", "keep_data")
+})
+
+test_that("a group's missing code is no group", {
+  data$site <- rep(c(1, 2, -99, 1), 50)
+  coded <- suppressMessages(resem_fit(data, 2, items = q1:q8, missing_codes = -99, seed = 1))
+  expect_identical(plot(coded, group = site)$data$group, factor(data$site, 1:2)[-2])
+})

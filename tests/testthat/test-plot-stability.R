@@ -17,7 +17,7 @@ test_that("a penalized model's terms are all shown", {
 })
 
 test_that("the legend has both symbols when every term is stable", {
-  stable <- readRDS(test_path("fixtures", "ml-fits.rds"))$stability
+  stable <- saved_results("ml-fits")$stability
   expect_true(all(stable$table$selected))
   withr::local_pdf(NULL)
   symbols <- function(grob) {
