@@ -32,7 +32,8 @@ or one lambda.}
 \code{\link[parallelly:availableCores]{parallelly::availableCores()}}, up to 8. That respects the limits of a scheduler such as Slurm,
 a container, the option \code{mc.cores}, a future that resem runs in, and \verb{R CMD check}.}
 
-\item{progress}{\code{TRUE} or \code{FALSE}. Show a progress bar once work has taken a few seconds?}
+\item{progress}{\code{TRUE} or \code{FALSE}. Show a progress bar once work has taken a few seconds? The
+workers of a \code{\link[future:plan]{future::plan()}} also report to the handlers of the package progressr.}
 
 \item{min_items}{A whole number. The fewest items that the \code{"refined"} method leaves on a factor.}
 

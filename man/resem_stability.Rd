@@ -37,12 +37,13 @@ them without, and \code{"parametric"} draws normal data as in \code{\link[=resem
 \value{
 A list of class \code{resem_stability}. \code{table}, which \code{tidy()} returns, is a data frame with
 each \code{term}, its selection \code{frequency}, and whether that reaches \code{threshold} (\code{selected}).
-\code{failed} counts the resamples, out of \code{times}, that gave no estimate and are left out.
+\code{failed} counts the resamples, out of \code{times}, that gave no estimate and are left out, and
+\code{type} says how they were drawn.
 }
 \description{
 Repeats the whole selection in resamples of the rows, and gives the share of them in which each
 parameter is not zero. Resamples run on threads, or on the workers of a \code{\link[future:plan]{future::plan()}}, with
-the same result.
+the same result. Workers need the packages future.apply and progressr.
 }
 \section{Factor fits}{
 
