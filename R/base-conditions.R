@@ -30,10 +30,14 @@ user_frame <- function() {
   parents <- sys.parents()
   frame <- outermost <- sys.nframe()
   while (frame > 0 && parents[frame] < frame) {
-    if (identical(environment(sys.function(frame)), topenv())) {
+    home <- environment(sys.function(frame))
+    if (identical(home, topenv())) {
       outermost <- frame
     }
-    frame <- parents[frame]
+    # A handler has no caller to go on from, but it has the frame that made it.
+    maker <- which(vapply(sys.frames()[seq_len(frame - 1)], identical, NA, home))
+    made_here <- length(maker) > 0 && identical(topenv(home), topenv())
+    frame <- if (made_here) maker[1] else parents[frame]
   }
   sys.frame(outermost)
 }

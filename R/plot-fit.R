@@ -210,7 +210,7 @@ plot_tuning <- function(fit) {
     ggplot2::scale_x_continuous("Nonzero loadings", breaks = whole_breaks, labels = format_count) +
     ggplot2::labs(y = NULL, caption = paste0(
       "Point: this fit (", format_count(this_fit$nonzero[1]), "). ",
-      if (length(chosen) > 0) sprintf("Dashed: chosen on the curve (%s). ", format_count(chosen[1])),
+      sprintf("Dashed: chosen on the curve (%s). ", format_count(utils::head(chosen, 1))),
       "Dotted: PCA."
     )) +
     plot_theme()

@@ -69,9 +69,10 @@ plot_ranked_frequencies <- function(terms, loadings) {
   drawn <- do.call(rbind, panels)
   terms <- terms[drawn[, 1], ]
   terms$rank <- drawn[, 2]
+  title <- if (loadings) "Items, by rank" else "Terms, by rank"
   ggplot2::ggplot(terms, ggplot2::aes(.data$frequency, .data$rank)) +
     frequency_points(1.1) +
     (if (loadings) ggplot2::facet_wrap("panel", scales = "free_y", labeller = panel_labels)) +
-    ggplot2::scale_y_reverse(if (loadings) "Items, by rank" else "Terms, by rank", labels = format_count) +
+    ggplot2::scale_y_reverse(title, labels = format_count) +
     plot_theme()
 }
