@@ -9,21 +9,29 @@ main_loadings <- function(loadings) {
   list(factor = factor, loading = loading, order = order(factor == 0, factor, -abs(loading)))
 }
 
-# At most `most` of the items that load, sorted. The factors take turns to add their next largest.
+# At most `most` of the items that load, sorted.
 leading_items <- function(main, most) {
   sorted <- main$order[seq_len(sum(main$factor > 0))]
-  turn <- sequence(tabulate(main$factor))
-  if (length(sorted) <= most) {
-    return(sorted)
-  }
+  sorted[taken_in_turns(main$factor[sorted], most)]
+}
+
+# The positions of `most` entries, when their sorted `groups` take turns to add their next one.
+taken_in_turns <- function(groups, most) {
+  turn <- sequence(tabulate(groups))
   near <- which(turn <= most)
-  sorted[sort(near[order(turn[near])[seq_len(most)]])]
+  sort(near[utils::head(order(turn[near]), most)])
 }
 
 # The rows of the `most` largest nonzero entries of `column`.
 largest_rows <- function(column, most) {
   nonzero <- which(column != 0)
   utils::head(nonzero[order(abs(column[nonzero]), decreasing = TRUE)], most)
+}
+
+# The row and column of the `most` largest correlations, of those that reach `least`.
+largest_pairs <- function(phi, most, least = 0) {
+  pairs <- which(upper.tri(phi) & abs(phi) >= least, arr.ind = TRUE, useNames = FALSE)
+  pairs[utils::head(order(-abs(phi[pairs])), most), , drop = FALSE]
 }
 
 format_loadings <- function(x, digits = 2) replace(format_decimals(x, digits), x == 0, "")
@@ -91,8 +99,7 @@ correlation_lines <- function(scores, factors, orthogonal, digits) {
     heading <- "Correlations: of the scores below the diagonal, of the common factors above it"
     return(c("", wrapped_lines(heading), table_lines(cells)))
   }
-  pairs <- which(upper.tri(scores), arr.ind = TRUE)
-  pairs <- pairs[utils::head(order(-abs(factors[pairs])), 5), , drop = FALSE]
+  pairs <- largest_pairs(factors, 5)
   cells <- format_decimals(cbind(Scores = scores[pairs], Factors = factors[pairs]), digits)
   names <- shorten(colnames(scores), 24)
   rows <- paste(names[pairs[, 1]], "with", names[pairs[, 2]])

@@ -98,8 +98,7 @@ diagram_style <- function() {
 }
 
 correlation_arcs <- function(phi, y, size, left) {
-  pairs <- which(upper.tri(phi) & abs(phi) >= 0.1, arr.ind = TRUE, useNames = FALSE)
-  pairs <- pairs[utils::head(order(-abs(phi[pairs])), 10), , drop = FALSE]
+  pairs <- largest_pairs(phi, 10, least = 0.1)
   if (nrow(pairs) == 0) {
     return(NULL)
   }

@@ -18,9 +18,7 @@
 #' plot(paths, "diagram")
 #' plot(resem_bootstrap(fit, times = 100))
 #' @export
-plot.resem_structural <- function(x, ...) {
-  autoplot.resem_structural(x, ...)
-}
+plot.resem_structural <- function(x, ...) ggplot2::autoplot(x, ...)
 
 # nolint start: object_name_linter. The generic is ggplot2's.
 #' @rdname plot.resem_structural
@@ -48,9 +46,7 @@ autoplot.resem_structural <- function(object, type = c("coefficients", "diagram"
 
 #' @rdname plot.resem_structural
 #' @export
-plot.resem_bootstrap <- function(x, ...) {
-  autoplot.resem_bootstrap(x, ...)
-}
+plot.resem_bootstrap <- function(x, ...) ggplot2::autoplot(x, ...)
 
 # nolint start: object_name_linter. The generic is ggplot2's.
 #' @rdname plot.resem_structural
@@ -85,9 +81,9 @@ largest_terms <- function(terms, most, what) {
   if (nrow(terms) == 0) {
     abort_resem("argument", "There are no {what} to plot.")
   }
-  panel <- terms[["panel"]] %||% rep(1, nrow(terms))
-  turn <- stats::ave(-abs(terms$estimate), panel, FUN = function(x) rank(x, ties.method = "first"))
-  kept <- terms[sort(utils::head(order(turn), most)), ]
+  panel <- as.integer(terms[["panel"]] %||% rep(1, nrow(terms)))
+  sorted <- order(panel, -abs(terms$estimate))
+  kept <- terms[sort(sorted[taken_in_turns(panel[sorted], most)]), ]
   if (nrow(terms) > most) {
     attr(kept, "subtitle") <- paste("The largest", most, "of", format_count(nrow(terms)), what)
   }

@@ -10,9 +10,7 @@
 #' @examples
 #' plot(resem_factors(mtcars))
 #' @export
-plot.resem_factors <- function(x, ...) {
-  autoplot.resem_factors(x, ...)
-}
+plot.resem_factors <- function(x, ...) ggplot2::autoplot(x, ...)
 
 # nolint start: object_name_linter. The generic is ggplot2's.
 #' @rdname plot.resem_factors

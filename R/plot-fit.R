@@ -28,9 +28,7 @@
 #' plot(fit)
 #' plot(fit, "scores", group = Species)
 #' @export
-plot.resem <- function(x, ...) {
-  autoplot.resem(x, ...)
-}
+plot.resem <- function(x, ...) ggplot2::autoplot(x, ...)
 
 # nolint start: object_name_linter. The generic is ggplot2's.
 #' @rdname plot.resem

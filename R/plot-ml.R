@@ -19,9 +19,7 @@
 #' plot(fit)
 #' plot(fit, "criterion")
 #' @export
-plot.resem_ml <- function(x, ...) {
-  autoplot.resem_ml(x, ...)
-}
+plot.resem_ml <- function(x, ...) ggplot2::autoplot(x, ...)
 
 #' @rdname plot.resem_ml
 #' @exportS3Method ggplot2::autoplot

@@ -10,9 +10,7 @@
 #' @examples
 #' plot(resem_stability(resem_fit(mtcars, 2), times = 20))
 #' @export
-plot.resem_stability <- function(x, ...) {
-  autoplot.resem_stability(x, ...)
-}
+plot.resem_stability <- function(x, ...) ggplot2::autoplot(x, ...)
 
 # nolint start: object_name_linter. The generic is ggplot2's.
 #' @rdname plot.resem_stability
