@@ -1,15 +1,17 @@
 # Refits a factor model in resamples. `args` holds the items' `values`, `correct` and any `design`.
 # Each result has the nonzero `loadings` and their `cells`, with the factors matched to the fit's.
-refit_resamples <- function(fit, args, plan) {
+# A design may bring `imputations` that the fit lacks.
+refit_resamples <- function(fit, args, plan, imputations = NULL) {
   if (fit$input$covariance && plan$type != "parametric") {
     abort_resem("covariance", c(
       "{.arg fit} was made from a covariance matrix, so there are no rows to draw.",
       i = "Use {.code type = \"parametric\"}."
     ))
   }
+  spec <- fit$input[c("covariance", "n_obs", "imputations")]
+  spec$imputations <- imputations %||% spec$imputations
   args <- c(args, list(
-    spec = fit$input[c("covariance", "n_obs", "imputations")], settings = engine_settings(fit),
-    target = fit$loadings, scheme = plan$type
+    spec = spec, settings = engine_settings(fit), target = fit$loadings, scheme = plan$type
   ))
   draw_resamples(bootstrap_draws, args, plan)
 }
@@ -32,7 +34,9 @@ loading_frequencies <- function(results, fit) {
 #' @section Factor fits:
 #' The factors of each resample are matched to those of `fit`. The table also has each loading's
 #' `item`, `factor` and `estimate` in `fit`. The result's `frequency` holds the frequencies as a
-#' matrix of items by factors, and `congruence` each factor's mean congruence with its match.
+#' matrix of items by factors, `mean_loadings` the loadings' means over the resamples, and
+#' `congruence` each factor's mean congruence with its match. The result also holds `fit`, so that
+#' [resem_cfa()] and [resem_syntax()] can take it for the pattern of the selected loadings.
 #' @examples
 #' fit <- resem_fit(lavaan::HolzingerSwineford1939, 3, items = x1:x9, seed = 1)
 #' stability <- resem_stability(fit, seed = 1)
@@ -47,13 +51,22 @@ resem_stability.resem <- function(fit, times = 100, ...,
   threshold <- check_number(threshold, 0, 1)
   plan <- resampling_plan(times, type, c("cases", "subsample", "parametric"), seed, control)
   check_memory(4 * plan$times * sum(fit$loadings != 0))
-  args <- list(values = bake_items(fit$input, fit$data), correct = TRUE)
+  args <- list(values = bake_items(fit$input, fit_data(fit)), correct = TRUE)
   results <- successful_resamples(refit_resamples(fit, args, plan))
   frequency <- loading_frequencies(results, fit)
   congruence <- Reduce(`+`, lapply(results, `[[`, "congruence")) / length(results)
   new_stability(
     new_frame(c(loading_terms(fit), list(frequency = frequency))), plan, results, threshold,
     frequency = array(frequency, dim(fit$loadings), dimnames(fit$loadings)),
-    congruence = stats::setNames(congruence, colnames(fit$loadings))
+    mean_loadings = mean_loadings(results, fit),
+    congruence = stats::setNames(congruence, colnames(fit$loadings)), fit = fit
   )
+}
+
+mean_loadings <- function(results, fit) {
+  total <- 0 * fit$loadings
+  for (draw in results) {
+    total[draw$cells] <- total[draw$cells] + draw$loadings
+  }
+  total / length(results)
 }

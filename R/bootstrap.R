@@ -10,7 +10,7 @@
 #'
 #' @param fit The result of [resem_fit()].
 #' @param model `NULL`, or a formula or 'lavaan' syntax that [resem_structural()] can correct.
-#'   Constraints in the syntax must be linear.
+#'   A nonlinear constraint is slow, because 'lavaan' then fits every sample.
 #' @param times A whole number. The number of samples.
 #' @param type `"cases"` draws rows with replacement. `"parametric"` draws normal data with the
 #'   correlations of the items and the model's variables, as Le et al. (2026) suggest, and blanks
@@ -18,7 +18,7 @@
 #'   which a factor interacts. With 'mice' data, the samples take the imputations in turn.
 #' @param ... With syntax, further arguments of [lavaan::sem()]. Otherwise it must be empty.
 #' @param data `NULL`, or a data frame that adds the model's variables to the fit's data, row for
-#'   row.
+#'   row. If the fit did not keep its data, they must be here too.
 #' @param correct `TRUE` or `FALSE`. Correct the paths and correlations for measurement error?
 #' @param level A number between 0 and 1. The level of the intervals.
 #' @param seed A whole number, or `NULL` to draw one from R's generator.
@@ -44,44 +44,49 @@
 resem_bootstrap <- function(fit, model = NULL, times = 1000, type = c("cases", "parametric"), ...,
                             data = NULL, correct = TRUE, level = 0.95, seed = NULL,
                             control = fit$control) {
-  check_class(fit, "resem", "resem_fit")
+  fit <- check_result(fit, "resem", "resem_fit")
   plan <- resampling_plan(times, type, c("cases", "parametric"), seed, control, fewest = 2)
   correct <- check_flag(correct)
   level <- check_level(level)
+  own_rows <- holds_items(fit, data)
+  if (own_rows) {
+    check_own_rows(fit, data)
+  }
   if (is.null(model)) {
     check_dots_empty(...)
-    paths <- list(args = list(values = bake_items(fit$input, fit$data)))
+    source <- if (own_rows) data else fit_data(fit)
+    paths <- list(args = list(values = bake_items(fit$input, source)))
   } else {
-    paths <- plan_paths(fit, model, data, correct, plan$type, ...)
+    paths <- plan_paths(read_structure(model, fit, correct, ...), fit, data, plan$type)
   }
   check_memory(3 * plan$times * length(fit$loadings))
-  results <- refit_resamples(fit, c(paths$args, correct = correct), plan)
+  results <- refit_resamples(fit, c(paths$args, correct = correct), plan, paths$imputations)
   if (is.character(model)) {
-    results <- fit_drawn_moments(results, paths$model, paths$whole)
+    results <- fit_drawn_moments(results, paths$model, paths$whole, plan$control)
   }
   results <- successful_resamples(results)
 
   table <- bootstrap_terms(fit, paths$whole$coefficients, correct)
-  others <- sum(table$component != "loading")
-  pairs <- correlated_pairs(fit)
-  draws <- matrix(0, length(results), length(table$term), dimnames = list(NULL, table$term))
-  for (i in seq_along(results)) {
-    own <- results[[i]]
-    draws[i, c(seq_len(others), others + own$cells)] <- c(own$paths, own$phi[pairs], own$loadings)
-  }
-  frequency <- c(rep(NA, others), loading_frequencies(results, fit))
+  draws <- draws_matrix(results, fit, table)
+  frequency <- c(rep(NA, sum(table$component != "loading")), loading_frequencies(results, fit))
   congruence <- do.call(rbind, lapply(results, `[[`, "congruence"))
   colnames(congruence) <- colnames(fit$loadings)
-  structure(
-    list(
-      table = new_frame(c(table, summarize_draws(draws, level), list(frequency = frequency))),
-      draws = draws, congruence = congruence,
-      times = plan$times, failed = plan$times - length(results), type = plan$type, level = level,
-      model = paths$model$text, correct = correct, n_obs = fit$n_obs, seed = plan$seed,
-      parameters = if (!is.null(model)) structural_parameters(paths$whole), format = format_version
-    ),
-    class = "resem_bootstrap"
-  )
+  new_result(list(
+    table = new_frame(c(table, summarize_draws(draws, level), list(frequency = frequency))),
+    draws = draws, congruence = congruence,
+    times = plan$times, failed = plan$times - length(results), type = plan$type, level = level,
+    model = paths$model$text, correct = correct, n_obs = fit$n_obs, seed = plan$seed,
+    parameters = if (!is.null(model)) structural_parameters(paths$whole)
+  ), "resem_bootstrap")
+}
+
+# A fit knows its own rows by their scores, even if it did not keep them.
+check_own_rows <- function(fit, data) {
+  same <- !fit$input$covariance && count_sets(data) == fit$input$imputations &&
+    isTRUE(all.equal(unname(stats::predict(fit, data)), unname(fit$scores), tolerance = 1e-6))
+  if (!same) {
+    abort_resem("data", "{.arg data} must have the rows that {.arg fit} was made from.")
+  }
 }
 
 correlated_pairs <- function(fit) {
@@ -103,68 +108,17 @@ bootstrap_terms <- function(fit, paths, correct) {
   )
 }
 
-# The model, its fit to the `whole` sample, and the `args` from which Rust repeats that.
-plan_paths <- function(fit, model, data, correct, type, ...) {
-  read <- function(source) unname(bake_items(fit$input, source))
-  if (!is.null(data) && holds_items(fit, data) && !identical(read(data), read(fit$data))) {
-    abort_resem("data", "{.arg data} must have the rows that {.arg fit} was made from.")
+# A row for each of the `results`, and a column for each term of the `table`.
+draws_matrix <- function(results, fit, table) {
+  others <- sum(table$component != "loading")
+  pairs <- correlated_pairs(fit)
+  draws <- matrix(0, length(results), length(table$term), dimnames = list(NULL, table$term))
+  for (i in seq_along(results)) {
+    draw <- results[[i]]
+    columns <- c(seq_len(others), others + draw$cells)
+    draws[i, columns] <- c(draw$paths, draw$phi[pairs], draw$loadings)
   }
-  whole <- resem_structural(fit, model, data, correct, ...)
-  model <- read_model(model, fit, ...)
-  sample <- suppressMessages(read_sample(fit, data, model$variables))
-  design_of <- function(set) {
-    model_design(model, fit, sample$frames[[set]], has_items(set_values(sample, set)))
-  }
-  refuse <- function(cause) {
-    abort_resem("model", c(
-      "{.code {cause$terms}} cannot be bootstrapped.",
-      i = "Even uncorrected, the model must be one that {.fn resem_structural} can correct."
-    ))
-  }
-  sets <- seq_along(sample$frames)
-  designs <- tryCatch(lapply(sets, design_of), resem_error_uncorrectable = refuse)
-  design <- designs[[1]]
-  design$multipliers <- do.call(rbind, lapply(designs, `[[`, "multipliers"))
-  design$multipliers[, which(is.na(whole$coefficients))] <- 0
-  interactions <- design$factor_of > 0 & colSums(design$multipliers != 1, na.rm = TRUE) > 0
-  if (type == "parametric" && any(interactions)) {
-    abort_resem("model", c(
-      "Normal data have no interactions such as {.code {design$names[interactions]}}.",
-      i = "Use {.code type = \"cases\"}."
-    ))
-  }
-  list(model = model, whole = whole, args = list(values = sample$values, design = design))
-}
-
-# For syntax, Rust gives each sample's moments. The engine of resem_ml() fits the model to them,
-# in a fraction of lavaan's time.
-fit_drawn_moments <- function(results, model, whole) {
-  done <- which(lengths(results) > 0)
-  if (length(done) == 0) {
-    return(results)
-  }
-  fit <- suppressWarnings(do.call("resem_ml", c(
-    moment_arguments(model, results[[done[1]]]$paths, whole$n_obs),
-    list(lambda = 0, proper = FALSE, control = resem_control(threads = 1))
-  )))
-  free <- fit$spec$free
-  wanted <- do.call(paste, whole$parameters)[whole$parameters$op != ":="]
-  terms <- paste(restore_names(free$lhs, model), free$op, restore_names(free$rhs, model))
-  wanted <- match(wanted, terms)
-  defined <- whole$parameters$lhs[whole$parameters$op == ":="]
-  variables <- spec_variables(fit$spec)
-  results[done] <- lapply(results[done], function(result) {
-    moments <- unpack_moments(model, result$paths)
-    fit$spec$data$groups[[1]]$covariance <- moments$sample.cov[variables, variables, drop = FALSE]
-    if (model$means) {
-      fit$spec$data$groups[[1]]$means <- moments$sample.mean[variables]
-    }
-    path <- run_job(ml_path_start, ml_args(fit), fit$control, "Fitting the paths")$path
-    fit$estimates <- path$theta[free$number, , drop = FALSE]
-    result$paths <- c(fit$estimates[wanted], defined_at(fit, 1)[defined])
-    if (path$converged) result
-  })
-  results
+  draws
 }
 
 # A draw is NA when its sample lacks a category.

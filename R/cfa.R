@@ -15,9 +15,31 @@
 #' renames the columns for you. With missing cells it uses full-information maximum likelihood,
 #' unless the fit deleted rows listwise; for a 'mice' object, it does so on the incomplete data.
 #'
-#' @param fit The result of [resem_fit()].
-#' @param data `NULL` for the fit's own data, or new data of any kind that [resem_fit()] takes.
+#' @section Size:
+#' The memory that 'lavaan' needs grows with up to the fourth power of the number of items.
+#' `resem_cfa()` estimates its work beforehand, and refuses a model that would take more than 8 GB
+#' or ten minutes. With 1,000 rows in one group, that allows about this many items:
+#'
+#' | Estimation | lavaan 0.6 | lavaan 0.7 |
+#' |---|--:|--:|
+#' | Maximum likelihood | 140 | 600 |
+#' | with `information = "observed"` | 600 | 600 |
+#' | with `se = "none"` | 2,200 | 2,200 |
+#' | with missing cells in nearly every row | 105 | 105 |
+#' | A robust estimator | 125 | 125 |
+#' | with missing cells in nearly every row | 65 | 65 |
+#' | Ordered items | 130 | 130 |
+#'
+#' For a larger model, pass `resem_syntax()` to [lavaan::cfa()] yourself.
+#'
+#' @param fit The result of [resem_fit()]. Or that of [resem_stability()] on it, for the loadings
+#'   that reach its threshold.
+#' @param data `NULL` for the fit's own data, or new data of any kind that [resem_fit()] takes. A
+#'   new covariance matrix needs its sample size as `sample.nobs`.
 #' @param ... Further arguments of [lavaan::cfa()], such as `estimator`, `ordered` or `group`.
+#' @param model `NULL`, or a character string of 'lavaan' syntax to add, such as `"x1 ~~ x2"`. It
+#'   may use any column of the data; put names such as `` `HLA-DRA` `` between backticks. What it
+#'   says of a parameter replaces what the pattern says.
 #' @return `resem_syntax()` gives one string, and `resem_cfa()` a fitted 'lavaan' object. If any
 #'   name has an alias, the attribute `"aliases"` holds the aliases, named by the originals.
 #' @examples
@@ -28,187 +50,73 @@
 #'
 #' confirmed <- resem_cfa(fit, pupils[!first, ])
 #' lavaan::fitMeasures(confirmed, c("cfi", "rmsea"))
+#' lavaan::anova(confirmed, resem_cfa(fit, pupils[!first, ], model = "x7 ~~ x8"))
 #' @export
-resem_cfa <- function(fit, data = NULL, ...) {
-  check_class(fit, "resem", "resem_fit")
-  model <- cfa_model(fit)
-  arguments <- list(...)
-  arguments$ordered <- if (!isFALSE(arguments$ordered)) arguments$ordered
-  if (!is.null(arguments$sample.cov)) {
-    abort_resem("argument", c(
-      "Give the sample as {.arg data}, not as {.arg sample.cov}.",
-      i = "A covariance matrix is new data for a fit that was made from one. For other fits, pass it
-           to {.fn lavaan::cfa} with {.fn resem_syntax}."
-    ))
+resem_cfa <- function(fit, data = NULL, ..., model = NULL) {
+  model <- add_lines(cfa_model(fit), model)
+  given <- lavaan_arguments(list(...))
+  arguments <- alias_arguments(cfa_sample(model, data, given), model$aliases)
+  arguments <- with_defaults(arguments, cfa_defaults(model, arguments))
+  variables <- length(model$items) + length(model$variables)
+  check_lavaan_size(
+    arguments, variables, sum(model$loads) + variables + choose(length(model$factors), 2),
+    "Keep fewer items with {.arg nonzero} or {.arg items} in {.fn resem_fit}, or confirm a few
+     factors at a time. {.fn resem_structural} needs no confirmatory model."
+  )
+  result <- call_lavaan("cfa", arguments)
+  if (is.null(given[["start"]])) {
+    # modindices() and others would go back to the fit's starts in place of the estimates.
+    result@Options$start <- "default"
   }
-  sample <- cfa_sample(fit, data, model, arguments)
-  if (is.character(arguments$ordered)) {
-    arguments$ordered <- unname(model$items[names(model$items) %in% arguments$ordered])
-  }
-  # Unlike variances fixed in the syntax, `std.lv` frees them in groups that share the loadings.
-  syntax <- cfa_syntax(model, fit$n_obs, scaled = FALSE)
-  defaults <- c(list(model = syntax, std.lv = TRUE), sample$arguments)
-  if (is.null(arguments$ordered) && !isFALSE(arguments$std.lv)) {
-    defaults$start <- cfa_starts(model, if (isTRUE(arguments$std.ov)) 1 else sample$scale)
-  }
-  result <- call_lavaan("cfa", c(arguments, defaults[!names(defaults) %in% names(arguments)]))
-  # modindices() and others would go back to these starts in place of the estimates.
-  result@Options$start <- "default"
-  if (!isFALSE(arguments$do.fit) && !lavaan::lavInspect(result, "converged")) {
+  if (!isFALSE(arguments[["do.fit"]]) && !inspect_lavaan(result, "converged")) {
     warn_resem("convergence", "lavaan found no solution. These data may not support the pattern.")
   }
-  with_aliases(result, model)
+  mark_aliases(result, model$aliases)
 }
 
 #' @rdname resem_cfa
 #' @export
 resem_syntax <- function(fit) {
-  check_class(fit, "resem", "resem_fit")
   model <- cfa_model(fit)
-  with_aliases(cfa_syntax(model, fit$n_obs, scaled = TRUE), model)
+  parameters <- cfa_parameters(model, cbind(model$fit$scale[names(model$items)]), scaled = TRUE)
+  mark_aliases(write_syntax(parameters, aliases = character()), model$aliases)
 }
 
-with_aliases <- function(x, model) {
-  aliases <- c(model$factors, model$items)
-  changed <- aliases != names(aliases)
-  if (any(changed)) {
-    attr(x, "aliases") <- aliases[changed]
+# The model with the user's `lines`, their `rows`, and the further `variables` that they name.
+add_lines <- function(model, lines) {
+  if (is.null(lines)) {
+    return(model)
   }
-  x
+  parsed <- parse_syntax(check_syntax(lines), model$aliases)
+  rows <- syntax_rows(parsed$syntax)
+  named <- unique(unlist(strsplit(table_variables(rows, "ov"), ":", fixed = TRUE)))
+  # lavaan reads some names that have an alias, such as those with accents.
+  bare <- intersect(setdiff(named, parsed$aliases), names(parsed$aliases))
+  model$aliases <- replace(parsed$aliases, bare, bare)
+  model$items[] <- model$aliases[seq_along(model$items)]
+  model$factors[] <- model$aliases[length(model$items) + seq_along(model$factors)]
+  model$variables <- to_user_names(setdiff(named, c(model$items, model$factors)), model$aliases)
+  c(model, list(lines = parsed$syntax, rows = rows))
 }
 
-# The standardized estimates of the items and factors that have loadings, and lavaan's names for
-# those `items` and `factors`.
-cfa_model <- function(fit) {
-  loads <- fit$loadings != 0
-  used <- rowSums(loads) > 0
-  filled <- colSums(loads) > 0
-  if (!any(filled)) {
-    abort_resem("model", "{.arg fit} has no nonzero loading.")
+# The syntax, the scale of the factors and the starting values that suit lavaan's `arguments`.
+cfa_defaults <- function(model, arguments) {
+  shaping <- c("group", "group.equal", "mimic", "effect.coding", "std.ov", "correlation")
+  shaping <- arguments[intersect(shaping, names(arguments))]
+  options <- if (length(shaping) > 0) lavaan_options(shaping)
+  model$orthogonal <- model$orthogonal || isTRUE(arguments[["orthogonal"]])
+  units <- item_units(model, arguments, options)
+
+  # Unlike variances fixed in the syntax, `std.lv` frees them in groups that share the loadings.
+  std_lv <- arguments[["std.lv"]] %||% !"loadings" %in% options[["effect.coding"]]
+  rows <- model$rows
+  parameters <- cfa_parameters(model, units, scaled = FALSE, restated = rows$lhs[rows$op == "=~"])
+  stated <- c(paste(rows$lhs, rows$op, rows$rhs), paste(rows$rhs, "~~", rows$lhs)[rows$op == "~~"])
+  parameters <- parameters[!paste(parameters$lhs, parameters$op, parameters$rhs) %in% stated, ]
+  syntax <- if (nrow(parameters) > 0) write_syntax(parameters, aliases = character())
+  defaults <- list(model = paste0(syntax, model$lines), std.lv = std_lv)
+  if (isTRUE(std_lv) && !any(is_ordinal(arguments))) {
+    defaults$start <- cfa_starts(model, rowMeans(units))
   }
-  model <- list(
-    loadings = fit$common$loadings[used, filled, drop = FALSE],
-    loads = loads[used, filled, drop = FALSE],
-    phi = fit$common$phi[filled, filled, drop = FALSE], uniqueness = fit$common$uniqueness[used],
-    scale = fit$scale[used], orthogonal = fit$settings$orthogonal
-  )
-  check_rotation(model)
-  # An item keeps its name if it can, so that the syntax suits the user's data.
-  model$items <- lavaan_aliases(rownames(model$loadings))
-  model$factors <- lavaan_aliases(colnames(model$loadings), reserved = model$items)
-  model
-}
-
-# Zeros identify a correlated factor if the items without it tell all the other factors apart.
-check_rotation <- function(model) {
-  count <- ncol(model$loadings)
-  spanned <- vapply(seq_len(count), function(q) {
-    qr(model$loadings[!model$loads[, q], -q, drop = FALSE])$rank
-  }, 0L)
-  wanted <- if (model$orthogonal) rank(spanned, ties.method = "first") - 1 else count - 1
-  loose <- colnames(model$loadings)[spanned < wanted]
-  if (length(loose) > 0) {
-    abort_resem("unidentified", c(
-      "The pattern has too few zeros to identify {.var {loose}}, so no confirmatory model has it.",
-      i = "Fit fewer factors, or fewer nonzero loadings."
-    ))
-  }
-}
-
-# With `scaled`, the syntax itself gives the factors unit variance.
-cfa_syntax <- function(model, n_obs, scaled) {
-  factors <- model$factors
-  related <- abs(model$phi) * sqrt(n_obs) > 3 & row(model$phi) != col(model$phi)
-  blocks <- lapply(seq_along(factors), function(q) {
-    own <- which(model$loads[, q])
-    own <- own[order(-model$loadings[own, q])]
-    items <- model$items[own]
-    terms <- items
-    constraint <- if (length(own) == 1) {
-      paste0(items, " ~~ 0*", items)
-    } else if (length(own) == 2 && (model$orthogonal || !any(related[q, ]))) {
-      labels <- lavaan_aliases(paste0(factors[q], "_", 1:2), reserved = c(factors, model$items))
-      terms <- paste0(labels, "*", items)
-      units <- sign(model$loadings[own, q]) * model$scale[own]
-      ratio <- format(units[2] / units[1], digits = 6, scientific = FALSE, decimal.mark = ".")
-      paste0(labels[2], " == ", ratio, "*", labels[1])
-    }
-    # lavaan points a factor the way of its first item, whose loading is 1 unless it is freed.
-    if (scaled) {
-      terms <- c(paste0("NA*", items[1]), setdiff(terms, items[1]))
-    }
-    list(measure = paste(factors[q], "=~", paste(terms, collapse = " + ")), constraint = constraint)
-  })
-  pairs <- outer(factors, factors, paste, sep = " ~~ 0*")
-  paste0(c(
-    vapply(blocks, `[[`, "", "measure"), if (scaled) paste0(factors, " ~~ 1*", factors),
-    if (model$orthogonal) pairs[upper.tri(pairs)], unlist(lapply(blocks, `[[`, "constraint"))
-  ), "\n", collapse = "")
-}
-
-# The fit's own common-factor estimates, for items with standard deviations `units`.
-cfa_starts <- function(model, units) {
-  cells <- which(model$loads, arr.ind = TRUE)
-  pairs <- which(upper.tri(model$phi) & !model$orthogonal, arr.ind = TRUE)
-  free <- rowSums(model$loads[, colSums(model$loads) == 1, drop = FALSE]) == 0
-  errors <- model$uniqueness * units^2
-  items <- unname(model$items)
-  factors <- unname(model$factors)
-  new_frame(list(
-    lhs = c(factors[cells[, 2]], items[free], factors[pairs[, 1]]),
-    op = rep(c("=~", "~~"), c(nrow(cells), sum(free) + nrow(pairs))),
-    rhs = c(items[cells[, 1]], items[free], factors[pairs[, 2]]),
-    est = c((model$loadings * units)[cells], unname(errors[free]), model$phi[pairs])
-  ))
-}
-
-# lavaan's `arguments` for the data, and the items' standard deviations in them.
-cfa_sample <- function(fit, data, model, arguments) {
-  spec <- fit$input
-  source <- data %||% fit$data
-  source <- if (inherits(source, "mids")) source$data else source
-  columns <- match(names(model$items), spec$items)
-  values <- bake_items(spec, source)
-  moments <- spec$covariance && nrow(values) == ncol(values) && isSymmetric(unname(values))
-  values <- values[if (moments) columns else TRUE, columns, drop = FALSE]
-  colnames(values) <- model$items
-  if (moments) {
-    rows <- arguments$sample.nobs %||% if (is.null(data)) fit$n_obs
-    check_enough_rows(check_count(rows, name = "sample.nobs"), ncol(values))
-    rownames(values) <- model$items
-    given <- list(sample.cov = values, sample.nobs = rows)
-    return(list(arguments = given, scale = sqrt(diag(values))))
-  }
-  scored <- has_items(values)
-  check_enough_rows(sum(scored), ncol(values))
-  frame <- as.data.frame(values, optional = TRUE)
-  design <- design_columns(arguments)
-  if (length(design) > 0) {
-    others <- given_frame(spec, source)
-    design <- intersect(design, names(others))
-    frame[design] <- others[design]
-  }
-  given <- list(data = frame[scored, , drop = FALSE])
-  given$missing <- if (anyNA(values[scored, ])) missing_default(arguments)
-  list(arguments = given, scale = vapply(frame[model$items], stats::sd, 0, na.rm = TRUE))
-}
-
-# The way of using every observed cell that lavaan has for the estimator, if it has one.
-missing_default <- function(arguments) {
-  if (!is.null(arguments$ordered)) {
-    "pairwise"
-  } else if (toupper(arguments$estimator %||% "ML") %in% c("ML", "MLR", "MLF")) {
-    "ml"
-  }
-}
-
-check_enough_rows <- function(rows, items) {
-  if (rows <= items) {
-    abort_resem("too_small", c(
-      "A confirmatory model needs more rows than items, but has {rows} rows and {items} items.",
-      i = "Their covariance matrix is singular, so the model has no likelihood ratio test.",
-      i = "Give a larger sample as {.arg data}, or keep fewer items with {.arg nonzero} in
-           {.fn resem_fit}. {.fn resem_structural} has no such limit."
-    ))
-  }
+  defaults
 }

@@ -14,7 +14,7 @@ lavaan_estimates <- function(object, aliases = NULL) {
     table$group, table$label,
     estimate = table$est, std.error = table$se %||% NA_real_
   )
-  vcov <- if (!anyNA(parameters$std.error)) joint_covariance(object, table)
+  vcov <- if (!all(is.na(parameters$std.error))) joint_covariance(object, table)
   if (!identical(nrow(vcov), nrow(table))) {
     return(list(parameters = parameters, vcov = NULL))
   }

@@ -1,20 +1,20 @@
 # Reading and writing lavaan's syntax.
 
 # The user's `text` as one string of `syntax` that every lavaan reads, with the `aliases` of the
-# names that stood in backticks. What write_syntax() gives already has its aliases.
-parse_syntax <- function(text) {
+# names that stood in backticks. They add to the given `aliases`, as write_syntax() leaves them.
+parse_syntax <- function(text, aliases = attr(text, "aliases")) {
   syntax <- paste(text, collapse = "\n")
-  aliases <- attr(text, "aliases")
   # A name in backticks, a quoted label or a comment: whichever starts first holds the others.
   found <- gregexpr("`[^`\n]+`|\"[^\"\n]*\"|[#!][^\n]*", syntax)
   pieces <- regmatches(syntax, found)[[1]]
   bare <- paste(regmatches(syntax, found, invert = TRUE)[[1]], collapse = "\n")
   check_bare_names(bare)
   ticked <- startsWith(pieces, "`")
-  if (is.null(aliases) && any(ticked)) {
+  if (any(ticked)) {
     quoted <- gsub("`", "", pieces[ticked], fixed = TRUE)
     words <- strsplit(bare, "[^[:alnum:]._]+")[[1]]
-    aliases <- lavaan_aliases(unique(c(words[make.names(words) == words], quoted)))[unique(quoted)]
+    new <- setdiff(c(words[make.names(words) == words], quoted), names(aliases))
+    aliases <- c(aliases, lavaan_aliases(new, reserved = aliases)[intersect(quoted, new)])
     regmatches(syntax, found) <- list(replace(pieces, ticked, aliases[quoted]))
   }
   list(syntax = syntax, aliases = aliases)

@@ -1,80 +1,95 @@
-# The data of a structural model: the items' `values`, with imputations stacked, and in `frames`
-# a data frame of the model's `variables` for each imputation. `new` is FALSE for the fit's own.
-read_sample <- function(fit, data, variables) {
-  spec <- fit$input
-  if (spec$covariance && (is.null(data) || !holds_items(fit, data))) {
+# The data of a structural model.
+
+# `sets` has the data that hold the items, and `frames` the model's other variables, each for every
+# imputation. `observed` has those variables before imputation. `scored` says that the fit's own
+# scores are those of the one set. Unless the `items` are wanted, those scores may then be the set.
+read_sample <- function(fit, model, data, items) {
+  new <- is_new_sample(fit, data)
+  added <- if (!new && !is.null(data)) bake_sets(fit$input, data, model$roles)
+  roles <- model$roles[!names(model$roles) %in% names(added$frames[[1]])]
+  scored <- !new && fit$input$imputations == 1
+  source <- if (new) data else if (items || !scored || length(roles) > 0) fit_data(fit)
+  sample <- bake_sets(fit$input, source %||% fit$scores, roles)
+  frames <- if (is.null(added)) sample$frames else join_frames(sample$frames, added$frames)
+  observed <- frames[[1]]
+  outside <- outside_variables(model, fit$input, observed)
+  frames <- lapply(if (length(frames) > 1) frames[-1] else frames, replace, names(outside), outside)
+  list(
+    sets = rep_len(sample$sets, length(frames)), frames = frames, observed = observed,
+    scored = scored
+  )
+}
+
+is_new_sample <- function(fit, data) {
+  new <- holds_items(fit, data)
+  if (fit$input$covariance && (!new || is_covariance(data))) {
     abort_resem("covariance", c(
       "A structural model needs the rows, and {.arg fit} was made from a covariance matrix.",
-      i = "Give the raw data as {.arg data}, or add paths to {.fn resem_syntax} in lavaan."
+      i = "Give the raw data as {.arg data}, or add paths with {.arg model} in {.fn resem_cfa}."
     ))
   }
-  new <- !is.null(data) && holds_items(fit, data)
-  source <- if (new) data else fit$data
-  frames <- lapply(seq_len(if (inherits(source, "mids")) source$m else 1), function(set) {
-    frame <- given_frame(spec, imputed_sets(source, set)[[1]])
-    added <- if (!new && !is.null(data)) check_aligned(given_frame(spec, data), frame)
-    columns <- c(added, frame)
-    columns <- columns[intersect(variables, names(columns))]
-    structure(
-      Map(observed_column, columns, names(columns), list(spec$codes)),
-      class = "data.frame", row.names = .row_names_info(frame, 0L)
-    )
-  })
-  check_covariate_codes(frames[[1]], spec$codes)
-  list(values = bake_items(spec, source), frames = frames, new = new, source = source)
+  if (!is.null(data)) {
+    check_sample(data)
+  }
+  new
 }
 
 holds_items <- function(fit, data) {
+  if (is.null(data)) {
+    return(FALSE)
+  }
   loading <- rownames(fit$loadings)[rowSums(fit$loadings != 0) > 0]
-  named_table <- is.data.frame(data) || (is.matrix(data) && !is.null(colnames(data)))
-  !named_table || any(loading %in% colnames(data))
+  (is.matrix(data) && is.null(colnames(data))) || any(loading %in% column_names(data))
 }
 
-check_aligned <- function(added, frame) {
-  reordered <- .row_names_info(added) > 0 &&
-    setequal(rownames(added), rownames(frame)) && any(rownames(added) != rownames(frame))
-  if (nrow(added) != nrow(frame) || reordered) {
+# The data's `sets`, and `frames` of those variables in `roles` that they have: first as observed,
+# and then in each imputation.
+bake_sets <- function(recipe, data, roles) {
+  if (length(roles) > 0) {
+    roles <- roles[names(roles) %in% column_names(data)]
+  }
+  prepared <- prepare(recipe, observed_data(data), roles)
+  sets <- imputed_sets(data)
+  imputed <- if (is_imputed(data)) lapply(sets, bake, recipe = prepared$recipe, names(roles))
+  list(sets = sets, frames = c(list(prepared$frame), imputed))
+}
+
+# The fit's `frames` with the `added` ones beside them. Either or both may be imputed.
+join_frames <- function(frames, added) {
+  own_rows <- rownames(frames[[1]])
+  added_rows <- rownames(added[[1]])
+  reordered <- .row_names_info(added[[1]]) > 0 &&
+    setequal(added_rows, own_rows) && any(added_rows != own_rows)
+  if (length(added_rows) != length(own_rows) || reordered) {
     abort_resem("data", c(
-      "Without the items, {.arg data} must have the fit's {nrow(frame)} rows, in their order.",
-      x = if (reordered) "Its row names are in another order." else "It has {nrow(added)}."
+      "Without the items, {.arg data} must have the fit's {length(own_rows)} rows, in their order.",
+      x = if (reordered) "Its row names are in another order." else "It has {length(added_rows)}."
     ))
   }
-  added
+  if (!length(added) %in% c(1, length(frames)) && length(frames) > 1) {
+    abort_resem("data", "{.arg data} must have the fit's {length(frames) - 1} imputations.")
+  }
+  Map(function(frame, columns) replace(frame, names(columns), columns), frames, added)
 }
 
-# A variable without the codes that its file, or `missing_codes`, declares missing.
-observed_column <- function(x, name, codes) {
-  codes <- c(codes$all, codes$columns[[name]])
-  if (!inherits(x, "haven_labelled") && !(is.numeric(x) && is.null(dim(x)) && length(codes) > 0)) {
-    return(x)
+# A formula looks in its environment for what the data lack. What has a value there for each row is
+# read like a column, and a table, as in `d$age`, loses its codes.
+outside_variables <- function(model, recipe, frame) {
+  names <- setdiff(names(model$roles), names(frame))
+  if (length(names) == 0) {
+    return(list())
   }
-  column <- read_column(x, codes)
-  if (length(column$coded) > 0) {
-    inform_resem("codes", "`", name, "` has a missing-value code in ", column$coded, " rows.")
+  if (model$kind == "syntax") {
+    abort_resem("model", "{.var {names}} {?is/are} neither in {.arg fit} nor in the data.")
   }
-  column$values %||% as.vector(unclass(x))
-}
-
-set_values <- function(sample, set) {
-  if (length(sample$frames) == 1) {
-    return(sample$values)
-  }
-  rows <- nrow(sample$frames[[set]])
-  sample$values[(set - 1) * rows + seq_len(rows), , drop = FALSE]
-}
-
-set_scores <- function(sample, set, fit) {
-  if (length(sample$frames) > 1) {
-    stats::predict(fit, imputed_sets(sample$source, set)[[1]])
-  } else if (sample$new) {
-    stats::predict(fit, sample$source)
-  } else {
-    fit$scores
-  }
-}
-
-has_items <- function(values) {
-  scored <- !is.na(values[, 1])
-  scored[!scored] <- rowSums(!is.na(values[!scored, , drop = FALSE])) > 0
-  scored
+  found <- mget(names, environment(model$terms) %||% globalenv(), ifnotfound = list(NULL),
+                inherits = TRUE)
+  found <- found[vapply(found, NROW, 0) == nrow(frame)]
+  wide <- vapply(found, function(x) is.data.frame(x) || NCOL(x) > 1, NA)
+  columns <- prepare(recipe, new_frame(found[!wide], nrow(frame)), model$roles[names(which(!wide))])
+  tables <- lapply(found[wide], function(x) {
+    table <- given_frame(recipe, x)
+    if (is.matrix(x)) array(unlist(table), dim(x), dimnames(x)) else table
+  })
+  c(columns$frame, tables)
 }

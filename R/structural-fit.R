@@ -12,7 +12,9 @@
 #' `:=` definitions; put names such as `` `my outcome` `` between backticks. Exogenous variables
 #' covary freely unless the syntax says otherwise.
 #'
-#' Factors have mean 0 and variance 1, and other variables keep their units.
+#' Factors have mean 0 and variance 1, and other variables keep their units. They are read as
+#' [resem_data] says, with the fit's `missing_codes`, also if a formula finds them outside the data.
+#' Syntax has the limit on its size that [resem_cfa()] describes.
 #'
 #' These cannot be corrected, and are refused by name: a function or a product of factors, a factor
 #' with one item, and an item that loads on a factor.
@@ -30,12 +32,13 @@
 #'
 #' @param fit The result of [resem_fit()].
 #' @param model A formula, or a character string of 'lavaan' syntax.
-#' @param data `NULL` for the fit's own data, or a data frame. Without the items, it adds variables
-#'   to the fit's data, row for row. With the items it is a new sample, of any kind that
-#'   [resem_fit()] takes. The correction is then estimated in it, for factors of variance 1 there.
+#' @param data `NULL` for the fit's own data, or data of any kind that [resem_fit()] takes. Without
+#'   the items, they add variables to the fit's data, row for row. With the items they are a new
+#'   sample. The correction is then estimated in it, for factors of variance 1 there.
 #' @param correct `TRUE` or `FALSE`. With `FALSE`, the result is that of [lm()] or [lavaan::sem()]
 #'   on the factor scores.
-#' @param ... With syntax, further arguments of [lavaan::sem()]. With a formula, it must be empty.
+#' @param ... With syntax, further arguments of [lavaan::sem()]. Those that choose the estimator,
+#'   the standard errors or groups need `correct = FALSE`. With a formula, it must be empty.
 #' @return A list of class `resem_structural`, with the methods of [resem_structural_methods]:
 #'
 #' * `coefficients`, named as `lm()` or 'lavaan' names them, with `:=` definitions last;
@@ -57,97 +60,40 @@
 #' ")
 #' @export
 resem_structural <- function(fit, model, data = NULL, correct = TRUE, ...) {
-  check_class(fit, "resem", "resem_fit")
+  fit <- check_result(fit, "resem", "resem_fit")
   correct <- check_flag(correct)
-  model <- read_model(if (!missing(model)) model, fit, ...)
-  sample <- read_sample(fit, data, model$variables)
-  results <- lapply(seq_along(sample$frames), function(set) {
-    frame <- sample$frames[[set]]
-    if (correct) {
-      fit_corrected(model, fit, set_values(sample, set), frame)
-    } else {
-      frame[model$factors] <- as.data.frame(set_scores(sample, set, fit))[model$factors]
-      if (model$kind == "formula") fit_lm(model, frame) else fit_lavaan(model, frame)
-    }
-  })
-  result <- pool_imputations(results)
-  structure(
-    c(result, list(
-      n_omitted = nrow(sample$frames[[1]]) - result$n_obs, correct = correct, model = model$text,
-      factors = model$factors, imputations = length(results),
-      data = sample$frames[[1]], format = format_version
-    )),
-    class = "resem_structural"
-  )
+  model <- read_structure(if (!missing(model)) model, fit, correct, ...)
+  fit_structure(model, fit, read_sample(fit, model, data, items = correct))
 }
 
-# A model has its `kind`, its `text`, the `factors` that it uses, and its other `variables`.
-read_model <- function(model, fit, ...) {
+# A model has its `kind`, its `text`, the `factors` that it uses, the recipe's `roles` of its other
+# variables, and whether to `correct` it.
+read_structure <- function(model, fit, correct, ...) {
   factors <- colnames(fit$loadings)
   if (inherits(model, "formula")) {
     check_dots_empty(...)
-    read_formula(model, factors)
-  } else if (is.character(model) && length(model) > 0 && !anyNA(model)) {
-    read_syntax(model, factors, list(...))
+    model <- with_model_errors(read_formula(model, factors))
   } else {
-    abort_argument("model", "a formula or lavaan syntax", model)
+    text <- check_syntax(model, "a formula or lavaan syntax")
+    model <- read_paths(text, factors, lavaan_arguments(list(...)))
   }
+  c(model, correct = correct)
 }
 
-# What Rust reads: the observed `multipliers` of each column, the factor that each multiplies (0 for
-# none), and whether to `regress` the last on the others. `scored` marks the rows with any item.
-model_design <- function(model, fit, frame, scored) {
-  frame[model$factors] <- list(ifelse(scored, 1, NA))
-  regress <- model$kind == "formula"
-  design <- if (regress) formula_design(model, frame) else syntax_design(model, frame)
-  infinite <- design$names[colSums(is.infinite(design$multipliers)) > 0]
-  if (length(infinite) > 0) {
-    abort_resem("data", "{.var {infinite}} must be finite, or {.code NA} where missing.")
+fit_structure <- function(model, fit, sample) {
+  fit_set <- function(frame, set) {
+    if (model$correct) {
+      return(fit_corrected(model, fit, bake_items(fit$input, set), frame))
+    }
+    scores <- stats::predict(fit, if (!sample$scored) set)
+    frame[model$factors] <- matrix_frame(scores[, model$factors, drop = FALSE])
+    if (model$kind == "formula") fit_lm(model, frame) else fit_sem(model, frame)
   }
-  design$factor_of <- match(design$factor_of, colnames(fit$loadings), nomatch = 0L)
-  c(design, regress = regress)
-}
-
-fit_corrected <- function(model, fit, values, frame) {
-  check_correctable(model, fit)
-  design <- model_design(model, fit, frame, has_items(values))
-  args <- list(values = values, common = fit$common, design = design)
-  solution <- run_job(structural_solve, args, fit$control, "Correcting")
-  result <- if (design$regress) {
-    formula_result(design, solution)
-  } else {
-    syntax_result(model, solution)
-  }
-  own <- function(values) stats::setNames(values, colnames(fit$loadings))[model$factors]
-  c(result, list(n_obs = solution$rows), lapply(solution[c("reliability", "share")], own))
-}
-
-check_correctable <- function(model, fit) {
-  loads <- fit$common$loadings != 0
-  few <- model$factors[colSums(loads)[model$factors] < 2]
-  if (length(few) > 0) {
-    refuse_terms(few, "A factor needs at least two items to tell its measurement error.")
-  }
-  items <- intersect(model$variables, fit$input$items)
-  items <- items[rowSums(loads[items, , drop = FALSE]) > 0]
-  if (length(items) > 0) {
-    refuse_terms(items, "An item that loads on a factor shares its error with the scores. Leave it
-                         out of {.arg items} in {.fn resem_fit}.")
-  }
-}
-
-refuse_products <- function(terms) {
-  if (length(terms) > 0) {
-    refuse_terms(terms, "A factor can only interact with observed variables.")
-  }
-}
-
-refuse_terms <- function(terms, reason) {
-  abort_resem("uncorrectable", c(
-    "{.code {terms}} cannot be corrected for measurement error.",
-    i = reason,
-    i = "{.code resem_structural(correct = FALSE)} uses the scores as they are."
-  ), terms = terms)
+  result <- pool_imputations(Map(fit_set, sample$frames, sample$sets))
+  new_result(c(result, list(
+    n_omitted = nrow(sample$observed) - result$n_obs, correct = model$correct, model = model$text,
+    factors = model$factors, imputations = length(sample$frames), data = sample$observed
+  )), "resem_structural")
 }
 
 # Rubin's rules, with the degrees of freedom of Barnard and Rubin (1999).
@@ -165,7 +111,10 @@ pool_imputations <- function(results) {
   for (field in setdiff(names(Filter(is.numeric, pooled)), "n_obs")) {
     pooled[[field]] <- Reduce(`+`, lapply(results, `[[`, field)) / sets
   }
+  # A constant, such as a factor's variance, differs between the sets only by the optimizer's error.
+  constant <- !is.null(pooled$parameters) & diag(pooled$vcov) <= rounding_error^2
   between <- (1 + 1 / sets) * stats::cov(do.call(rbind, estimates))
+  between[which(constant), ] <- between[, which(constant)] <- 0
   pooled$vcov <- pooled$vcov + between
   missing_share <- diag(between) / pmax(diag(pooled$vcov), .Machine$double.xmin)
   observed_df <- (1 - 2 / (pooled$df + 3)) * pooled$df * (1 - missing_share)

@@ -9,7 +9,7 @@ read_formula <- function(formula, factors) {
     sum <- Reduce(function(left, right) call("+", left, right), others) %||% 1
     formula[[3]] <- do.call(substitute, list(formula[[3]], list(. = sum)))
   }
-  terms <- with_model_errors(stats::terms(formula))
+  terms <- stats::terms(formula)
   if (any(vapply(attr(terms, "variables"), rlang::is_call, NA, c("|", "||")))) {
     abort_resem("model", c(
       "{.arg model} cannot have random effects.",
@@ -19,7 +19,8 @@ read_formula <- function(formula, factors) {
   names <- all.vars(formula)
   list(
     kind = "formula", text = deparse1(formula), terms = terms,
-    factors = intersect(factors, names), variables = setdiff(names, factors)
+    factors = intersect(factors, names),
+    roles = rlang::rep_named(setdiff(names, factors), "covariate")
   )
 }
 

@@ -21,7 +21,7 @@ resem_bootstrap(
 \item{fit}{The result of \code{\link[=resem_fit]{resem_fit()}}.}
 
 \item{model}{\code{NULL}, or a formula or 'lavaan' syntax that \code{\link[=resem_structural]{resem_structural()}} can correct.
-Constraints in the syntax must be linear.}
+A nonlinear constraint is slow, because 'lavaan' then fits every sample.}
 
 \item{times}{A whole number. The number of samples.}
 
@@ -33,7 +33,7 @@ which a factor interacts. With 'mice' data, the samples take the imputations in 
 \item{...}{With syntax, further arguments of \code{\link[lavaan:sem]{lavaan::sem()}}. Otherwise it must be empty.}
 
 \item{data}{\code{NULL}, or a data frame that adds the model's variables to the fit's data, row for
-row.}
+row. If the fit did not keep its data, they must be here too.}
 
 \item{correct}{\code{TRUE} or \code{FALSE}. Correct the paths and correlations for measurement error?}
 

@@ -5,16 +5,22 @@
 \alias{resem_syntax}
 \title{Confirm a fit's pattern with 'lavaan'}
 \usage{
-resem_cfa(fit, data = NULL, ...)
+resem_cfa(fit, data = NULL, ..., model = NULL)
 
 resem_syntax(fit)
 }
 \arguments{
-\item{fit}{The result of \code{\link[=resem_fit]{resem_fit()}}.}
+\item{fit}{The result of \code{\link[=resem_fit]{resem_fit()}}. Or that of \code{\link[=resem_stability]{resem_stability()}} on it, for the loadings
+that reach its threshold.}
 
-\item{data}{\code{NULL} for the fit's own data, or new data of any kind that \code{\link[=resem_fit]{resem_fit()}} takes.}
+\item{data}{\code{NULL} for the fit's own data, or new data of any kind that \code{\link[=resem_fit]{resem_fit()}} takes. A
+new covariance matrix needs its sample size as \code{sample.nobs}.}
 
 \item{...}{Further arguments of \code{\link[lavaan:cfa]{lavaan::cfa()}}, such as \code{estimator}, \code{ordered} or \code{group}.}
+
+\item{model}{\code{NULL}, or a character string of 'lavaan' syntax to add, such as \code{"x1 ~~ x2"}. It
+may use any column of the data; put names such as \code{`HLA-DRA`} between backticks. What it
+says of a parameter replaces what the pattern says.}
 }
 \value{
 \code{resem_syntax()} gives one string, and \code{resem_cfa()} a fitted 'lavaan' object. If any
@@ -37,6 +43,25 @@ Names that 'lavaan' cannot parse get an alias, such as \code{HLA_DRA} for \code{
 renames the columns for you. With missing cells it uses full-information maximum likelihood,
 unless the fit deleted rows listwise; for a 'mice' object, it does so on the incomplete data.
 }
+\section{Size}{
+
+The memory that 'lavaan' needs grows with up to the fourth power of the number of items.
+\code{resem_cfa()} estimates its work beforehand, and refuses a model that would take more than 8 GB
+or ten minutes. With 1,000 rows in one group, that allows about this many items:\tabular{lrr}{
+   Estimation \tab lavaan 0.6 \tab lavaan 0.7 \cr
+   Maximum likelihood \tab 140 \tab 600 \cr
+   with \code{information = "observed"} \tab 600 \tab 600 \cr
+   with \code{se = "none"} \tab 2,200 \tab 2,200 \cr
+   with missing cells in nearly every row \tab 105 \tab 105 \cr
+   A robust estimator \tab 125 \tab 125 \cr
+   with missing cells in nearly every row \tab 65 \tab 65 \cr
+   Ordered items \tab 130 \tab 130 \cr
+}
+
+
+For a larger model, pass \code{resem_syntax()} to \code{\link[lavaan:cfa]{lavaan::cfa()}} yourself.
+}
+
 \examples{
 pupils <- lavaan::HolzingerSwineford1939
 first <- pupils$school == "Pasteur"
@@ -45,4 +70,5 @@ cat(resem_syntax(fit))
 
 confirmed <- resem_cfa(fit, pupils[!first, ])
 lavaan::fitMeasures(confirmed, c("cfi", "rmsea"))
+lavaan::anova(confirmed, resem_cfa(fit, pupils[!first, ], model = "x7 ~~ x8"))
 }

@@ -49,7 +49,9 @@ the same result. Workers need the packages future.apply and progressr.
 
 The factors of each resample are matched to those of \code{fit}. The table also has each loading's
 \code{item}, \code{factor} and \code{estimate} in \code{fit}. The result's \code{frequency} holds the frequencies as a
-matrix of items by factors, and \code{congruence} each factor's mean congruence with its match.
+matrix of items by factors, \code{mean_loadings} the loadings' means over the resamples, and
+\code{congruence} each factor's mean congruence with its match. The result also holds \code{fit}, so that
+\code{\link[=resem_cfa]{resem_cfa()}} and \code{\link[=resem_syntax]{resem_syntax()}} can take it for the pattern of the selected loadings.
 }
 
 \examples{

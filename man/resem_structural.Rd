@@ -11,14 +11,15 @@ resem_structural(fit, model, data = NULL, correct = TRUE, ...)
 
 \item{model}{A formula, or a character string of 'lavaan' syntax.}
 
-\item{data}{\code{NULL} for the fit's own data, or a data frame. Without the items, it adds variables
-to the fit's data, row for row. With the items it is a new sample, of any kind that
-\code{\link[=resem_fit]{resem_fit()}} takes. The correction is then estimated in it, for factors of variance 1 there.}
+\item{data}{\code{NULL} for the fit's own data, or data of any kind that \code{\link[=resem_fit]{resem_fit()}} takes. Without
+the items, they add variables to the fit's data, row for row. With the items they are a new
+sample. The correction is then estimated in it, for factors of variance 1 there.}
 
 \item{correct}{\code{TRUE} or \code{FALSE}. With \code{FALSE}, the result is that of \code{\link[=lm]{lm()}} or \code{\link[lavaan:sem]{lavaan::sem()}}
 on the factor scores.}
 
-\item{...}{With syntax, further arguments of \code{\link[lavaan:sem]{lavaan::sem()}}. With a formula, it must be empty.}
+\item{...}{With syntax, further arguments of \code{\link[lavaan:sem]{lavaan::sem()}}. Those that choose the estimator,
+the standard errors or groups need \code{correct = FALSE}. With a formula, it must be empty.}
 }
 \value{
 A list of class \code{resem_structural}, with the methods of \link{resem_structural_methods}:
@@ -45,7 +46,9 @@ all factors. 'lavaan' syntax may hold paths, covariances, second-order factors, 
 \verb{:=} definitions; put names such as \code{`my outcome`} between backticks. Exogenous variables
 covary freely unless the syntax says otherwise.
 
-Factors have mean 0 and variance 1, and other variables keep their units.
+Factors have mean 0 and variance 1, and other variables keep their units. They are read as
+\link{resem_data} says, with the fit's \code{missing_codes}, also if a formula finds them outside the data.
+Syntax has the limit on its size that \code{\link[=resem_cfa]{resem_cfa()}} describes.
 
 These cannot be corrected, and are refused by name: a function or a product of factors, a factor
 with one item, and an item that loads on a factor.

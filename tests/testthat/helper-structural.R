@@ -35,3 +35,33 @@ expect_within <- function(object, expected, margin) {
   expect_length(object, length(expected))
   expect_lt(max(abs(unname(object) - unname(expected))), margin)
 }
+
+cfa_loadings <- function(cfa, fit) {
+  loadings <- unclass(lavaan::lavInspect(cfa, "std")$lambda)
+  items <- rownames(fit$loadings)
+  aliased <- !items %in% rownames(loadings)
+  items[aliased] <- attr(cfa, "aliases")[items[aliased]]
+  unname(loadings[items, , drop = FALSE])
+}
+
+expect_confirms <- function(cfa, fit, margin = 0.002) {
+  expect_true(lavaan::lavInspect(cfa, "converged"))
+  expect_within(cfa_loadings(cfa, fit), fit$common$loadings, margin)
+}
+
+chisq_and_df <- function(object) unname(c(lavaan::fitMeasures(object, c("chisq", "df"))))
+
+expect_same_model <- function(ours, theirs) {
+  expect_equal(chisq_and_df(ours), chisq_and_df(theirs), tolerance = 1e-4)
+}
+
+# Simulated, with holes in the items and in `y`.
+stage2_imputations <- function(sets = 3) {
+  skip_if_not_installed("mice")
+  data <- stage2_data(150, 0.1)
+  data$y[1:20] <- NA
+  mice::mice(data, sets, maxit = 2, printFlag = FALSE, seed = 1)
+}
+
+# lavaan's functions read their own name from the call.
+run_lavaan <- function(name, arguments) do.call(name, arguments, envir = asNamespace("lavaan"))

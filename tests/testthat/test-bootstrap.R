@@ -28,23 +28,6 @@ test_that("factors are matched, whatever their order and direction in a sample",
   expect_output(print(resampled, n = 5), "0 of 100 failed.*largest 5 of 12")
 })
 
-test_that("syntax is refitted in each sample", {
-  fit <- stage2_fit()
-  model <- "b ~ s * a\n y ~ t * b + a\n indirect := s * t"
-  syntax <- resem_bootstrap(fit, model, 10, seed = 1)$draws
-  formula <- resem_bootstrap(fit, y ~ b + a, 10, seed = 1)$draws
-  expect_equal(syntax[, "t"], formula[, "b"], tolerance = 1e-4)
-  expect_equal(syntax[, "indirect"], syntax[, "s"] * syntax[, "t"])
-  for (correct in c(TRUE, FALSE)) {
-    model <- "y ~ 1 + `a` + age + a:age"
-    syntax <- resem_bootstrap(fit, model, 5, correct = correct, seed = 1)$draws
-    formula <- resem_bootstrap(fit, y ~ a * age, 5, correct = correct, seed = 1)$draws
-    terms <- c("y~1", "y~a", "y~age", "y~a:age")
-    expect_equal(unname(syntax[, terms]), unname(formula[, 1:4]), tolerance = 1e-4)
-    expect_false(anyNA(syntax))
-  }
-})
-
 test_that("without the correction, the draws centre on the scores' own paths", {
   fit <- stage2_fit(stage2_data(2000, 0.3))
   resampled <- resem_bootstrap(fit, y ~ a, 60, correct = FALSE, seed = 1)
@@ -76,13 +59,6 @@ test_that("failed samples are counted and reported", {
   }
   aliased <- resem_bootstrap(stage2_fit(data), y ~ a + age + I(2 * age), 5, seed = 1)
   expect_identical(names(which(is.na(colSums(aliased$draws)))), "I(2 * age)")
-})
-
-test_that("a model or data that cannot be repeated is refused", {
-  fit <- stage2_fit()
-  expect_refusal(resem_bootstrap(fit, y ~ a * b, correct = FALSE), "model", "a:b")
-  expect_refusal(resem_bootstrap(fit, y ~ a, data = fit$data[-1, ]), "data", "rows")
-  expect_refusal(resem_bootstrap(fit, 200), "argument", "model")
 })
 
 test_that("the seed alone decides the result", {

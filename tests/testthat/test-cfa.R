@@ -1,16 +1,3 @@
-cfa_loadings <- function(cfa, fit) {
-  loadings <- unclass(lavaan::lavInspect(cfa, "std")$lambda)
-  items <- rownames(fit$loadings)
-  aliased <- !items %in% rownames(loadings)
-  items[aliased] <- attr(cfa, "aliases")[items[aliased]]
-  unname(loadings[items, , drop = FALSE])
-}
-
-expect_confirms <- function(cfa, fit, margin = 0.002) {
-  expect_true(lavaan::lavInspect(cfa, "converged"))
-  expect_within(cfa_loadings(cfa, fit), fit$common$loadings, margin)
-}
-
 test_that("the CFA has the fit's pattern and directions", {
   data <- stage2_data()
   data$x1 <- -data$x1
@@ -27,11 +14,11 @@ test_that("the CFA has the fit's pattern and directions", {
 test_that("new data and arguments reach lavaan", {
   fit <- stage2_fit()
   new <- stage2_data(300, seed = 2)
-  chisq <- function(x) unname(lavaan::fitMeasures(x, "chisq"))
   ours <- resem_cfa(fit, rev(new), group = "group", group.equal = "loadings")
   theirs <- lavaan::cfa(stage2_measurement, new, group = "group", group.equal = "loadings")
-  expect_equal(chisq(ours), chisq(theirs), tolerance = 1e-5)
-  expect_within(chisq(resem_cfa(fit, new)), chisq(lavaan::cfa(stage2_measurement, new)), 1e-4)
+  expect_equal(chisq_and_df(ours), chisq_and_df(theirs), tolerance = 1e-5)
+  theirs <- lavaan::cfa(stage2_measurement, new)
+  expect_within(chisq_and_df(resem_cfa(fit, new)), chisq_and_df(theirs), 1e-4)
   new[1:12] <- lapply(new[1:12], findInterval, c(-0.5, 0.5))
   expect_confirms(resem_cfa(fit, new, ordered = TRUE), fit, 0.2)
 })
@@ -43,15 +30,6 @@ test_that("lavaan's own tools take the result", {
   expect_within(lavaan::modindices(cfa)$mi, lavaan::modindices(plain)$mi, 0.01)
   expect_equal(lavaan::lavTestLRT(cfa, lavaan::update(cfa, orthogonal = TRUE))$Df, c(51, 54))
   expect_refusal(resem_cfa(fit, sample.cov = diag(12)), "argument", "sample.cov")
-})
-
-test_that("missing cells are used, and a covariance matrix serves", {
-  fit <- stage2_fit(stage2_data(missing = 0.1))
-  cfa <- resem_cfa(fit)
-  expect_equal(lavaan::lavInspect(cfa, "ntotal"), 400)
-  expect_confirms(cfa, fit, 0.02)
-  moments <- stage2_fit(cor(stage2_data()[1:12]), n_obs = 400)
-  expect_confirms(resem_cfa(moments), moments)
 })
 
 test_that("any column name works", {
@@ -67,29 +45,54 @@ test_that("any column name works", {
   expect_identical(attr(cfa, "aliases")[["HLA-DRA"]], "HLA_DRA")
 })
 
-test_that("factors with one or two items are identified", {
-  data <- stage2_data()
-  data$x6 <- 3 * data$x6
-  few <- resem_control(min_items = 1)
-  fits <- list(
-    stage2_fit(data, c(a = 4, b = 1), control = few),
-    stage2_fit(data, c(a = 4, b = 2)),
-    stage2_fit(data, c(a = 4, b = 2), orthogonal = TRUE),
-    stage2_fit(data[c(9:12, 5:6)], c(c = 4, b = 2))
+test_that("each option gives lavaan's result, in either spelling", {
+  data <- transform(stage2_data(200), w = age / 40, class = rep(1:50, 4))
+  fit <- stage2_fit(data, c(a = 4, b = 4))
+  syntax <- "a =~ x1 + x2 + x3 + x4\n b =~ x5 + x6 + x7 + x8"
+  options <- list(
+    list(sampling.weights = "w"), list(cluster = "class"), list(orthogonal = TRUE),
+    list(estimator = "GLS"), list(likelihood = "wishart"), list(mimic = "EQS"),
+    list(group = "group", group.equal = "loadings", group.partial = "a =~ x2")
   )
-  for (fit in fits) {
-    cfa <- expect_silent(resem_cfa(fit))
-    expect_true(all(is.finite(lavaan::vcov(cfa))))
-    plain <- lavaan::cfa(resem_syntax(fit), fit$data)
-    expect_within(cfa_loadings(plain, fit), cfa_loadings(cfa, fit), 0.002)
-    expect_identical(sign(cfa_loadings(cfa, fit)), unname(sign(fit$loadings)))
+  for (option in options) {
+    theirs <- run_lavaan("cfa", c(list(syntax, data, std.lv = TRUE), option))
+    names(option) <- chartr(".", "_", names(option))
+    ours <- do.call(resem_cfa, c(list(fit), option))
+    expect_same_model(ours, theirs)
+    errors <- function(object) sort(unname(diag(lavaan::vcov(object))))
+    expect_equal(errors(ours), errors(theirs), tolerance = 1e-3)
   }
+  marked <- lavaan::lavInspect(resem_cfa(fit, std_lv = FALSE), "est")$lambda
+  expect_equal(unname(colSums(marked == 1)), c(1, 1))
+  coded <- lavaan::lavInspect(resem_cfa(fit, effect.coding = "loadings"), "est")$lambda
+  expect_equal(unname(colSums(coded)), c(4, 4), tolerance = 1e-6)
+  expect_refusal(resem_cfa(fit, estimater = "ML"), "argument", "estimater")
 })
 
-test_that("a model that cannot exist gets its reason", {
-  wide <- resem_fit(resem_simulate(20, 2, 20, seed = 1)$data, 2, seed = 1)
-  expect_refusal(resem_cfa(wide), "too_small", "20 rows", "items")
-  expect_type(resem_syntax(wide), "character")
-  dense <- resem_fit(stage2_data()[1:12], 3, nonzero = 35, seed = 1)
-  expect_refusal(resem_cfa(dense), "unidentified", "too few zeros")
+test_that("`model` adds lines, and replaces what it restates", {
+  data <- stage2_data()
+  fit <- stage2_fit(data)
+  for (lines in c("x1 ~~ x5", "b =~ x9", "y ~ a + age", "a ~~ 0*c")) {
+    theirs <- lavaan::cfa(paste(stage2_measurement, lines), data, std.lv = TRUE)
+    expect_same_model(resem_cfa(fit, model = lines), theirs)
+  }
+  expect_same_model(resem_cfa(fit, model = resem_syntax(fit)), resem_cfa(fit))
+  equal <- sub("x3 + x4", "l*x3 + l*x4", stage2_measurement, fixed = TRUE)
+  expect_same_model(
+    resem_cfa(fit, model = "a =~ l*x3 + l*x4"), lavaan::cfa(equal, data, std.lv = TRUE)
+  )
+  expect_refusal(resem_cfa(fit, model = "x1 ~~ x13"), "items", "x13")
+  expect_refusal(resem_cfa(fit, model = 1), "argument", "model")
+})
+
+test_that("added lines and options take the user's names", {
+  data <- stage2_data()
+  fit <- stage2_fit(data)
+  compare <- function(fit, lines, partial, group) {
+    resem_cfa(fit, model = lines, group = group, group.equal = "loadings", group.partial = partial)
+  }
+  expected <- compare(fit, "x1 ~~ x5\n x2 ~~ x6\n a ~ age", "a =~ x1", "group")
+  names(data)[c(1, 2, 5, 14, 15)] <- c("my item", "HLA-DRA", "my_item", "my age", "my group")
+  lines <- "`my item` ~~ my_item\n HLA_DRA ~~ x6\n a ~ `my age`"
+  expect_same_model(compare(stage2_fit(data), lines, "a =~ `my item`", "my group"), expected)
 })

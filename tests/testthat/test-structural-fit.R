@@ -80,10 +80,7 @@ test_that("a row counts unless it lacks a variable or a factor of the model", {
 })
 
 test_that("imputations are pooled by Rubin's rules", {
-  skip_if_not_installed("mice")
-  data <- stage2_data(150, 0.1)
-  data$y[1:20] <- NA
-  imputed <- mice::mice(data, 3, maxit = 2, printFlag = FALSE, seed = 1)
+  imputed <- stage2_imputations()
   fit <- stage2_fit(imputed)
   sets <- mice::complete(imputed, "all")
   models <- lapply(sets, function(set) lm(y ~ a + age, cbind(set, predict(fit, set))))
@@ -99,6 +96,19 @@ test_that("imputations are pooled by Rubin's rules", {
     pooled <- resem_structural(fit, model)
     expect_equal(coef(pooled), rowMeans(estimates))
     expect_equal(vcov(pooled), Reduce(`+`, lapply(each, vcov)) / 3 + 4 / 3 * cov(t(estimates)))
+  }
+})
+
+test_that("a pooled constant keeps its degrees of freedom and has no error", {
+  fit <- stage2_fit(stage2_imputations())
+  for (model in c("a ~ b + age", "y ~ 1 + a + b + c", "a ~~ b")) {
+    pooled <- resem_structural(fit, model)
+    table <- expect_silent(tidy(pooled))
+    constant <- table$term == "b~~b"
+    expect_identical(table$std.error[constant], 0)
+    expect_identical(pooled$df[constant], max(pooled$df))
+    expect_gt(min(pooled$df), 2)
+    expect_true(all(is.finite(table$conf.low)))
   }
 })
 

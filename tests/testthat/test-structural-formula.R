@@ -60,3 +60,13 @@ test_that("a category of one row gets the standard error of one row", {
   })
   expect_equal(errors[1], errors[2], tolerance = 0.05)
 })
+
+test_that("a factor whose name R cannot use gets a classed error", {
+  fit <- stage2_fit()
+  for (name in c("..1", "...", strrep("a", 20000))) {
+    colnames(fit$loadings)[1] <- colnames(fit$scores)[1] <- colnames(fit$common$loadings)[1] <- name
+    for (correct in c(TRUE, FALSE)) {
+      expect_error(resem_structural(fit, y ~ ., correct = correct), class = "resem_error_model")
+    }
+  }
+})

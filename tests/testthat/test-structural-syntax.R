@@ -67,3 +67,54 @@ test_that("a model that lavaan cannot identify is an error", {
     class = "resem_error"
   )
 })
+
+test_that("without the correction, each option gives lavaan's result", {
+  data <- transform(stage2_data(), w = age / 40, class = rep(1:50, 8), high = 0 + (y > 2.5))
+  fit <- stage2_fit(data)
+  scored <- augment(fit)
+  chain <- "b ~ a\n y ~ b + age"
+  cases <- list(
+    list(chain), list(chain, estimator = "MLR"), list(chain, sampling.weights = "w"),
+    list(chain, cluster = "class"), list(chain, mimic = "EQS"), list(chain, fixed.x = FALSE),
+    list("b ~ c(s, s, t) * a\n y ~ b", group = "group"), list("b ~ a\n high ~ b", ordered = "high")
+  )
+  for (case in cases) {
+    theirs <- run_lavaan("sem", c(case, list(data = scored)))
+    names(case) <- chartr(".", "_", rlang::names2(case))
+    ours <- do.call(resem_structural, c(list(fit), case, correct = FALSE))
+    expect_equal(coef(ours), c(unclass(lavaan::coef(theirs))))
+    expect_equal(vcov(ours), unclass(lavaan::vcov(theirs)))
+    measures <- lavaan::fitMeasures(theirs)
+    chisq <- intersect(c("chisq.scaled", "chisq"), names(measures))[1]
+    expect_equal(ours$test[["chisq"]], measures[[chisq]])
+  }
+  plain <- resem_structural(fit, chain, correct = FALSE, se = "none")
+  expect_equal(coef(plain), coef(resem_structural(fit, chain, correct = FALSE)))
+  expect_true(all(is.na(tidy(plain)$std.error)))
+  expect_refusal(resem_structural(fit, chain, sample_nobs = 50), "argument", "sample.nobs")
+})
+
+test_that("lavaan's bootstrap serves a definition", {
+  withr::local_seed(1)
+  ours <- tidy(resem_structural(
+    stage2_fit(), "b ~ s * a\n twice := 2 * s", correct = FALSE, se = "bootstrap", bootstrap = 20
+  ))
+  expect_equal(ours$std.error[3], 2 * ours$std.error[1], tolerance = 0.03)
+})
+
+test_that("the correction takes the options that leave its moments alone", {
+  fit <- stage2_fit()
+  means <- resem_structural(fit, "y ~ a + age", meanstructure = TRUE)
+  expect_equal(coef(resem_structural(fit, "y ~ a + age", mimic = "Mplus")), coef(means))
+  intercept <- coef(resem_structural(fit, y ~ a + age))[[1]]
+  expect_equal(coef(means)[["y~1"]], intercept, tolerance = 1e-4)
+  expect_identical(
+    resem_structural(fit, "y ~ a", fixed_x = FALSE, estimator = "ml"),
+    resem_structural(fit, "y ~ a")
+  )
+  expect_refusal(resem_structural(fit, "y ~ a", std_ov = TRUE), "uncorrectable", "std.ov")
+})
+
+test_that("a name with a space needs backticks", {
+  expect_refusal(resem_structural(stage2_fit(), "a ~ my age"), "model", "my age", "backticks")
+})
