@@ -24,9 +24,9 @@
 #' @param keep_data `TRUE` or `FALSE`. The result of [resem_fit()] holds its data, every column of
 #'   them, and so does a file that you save it in. `FALSE` leaves them out; the scores stay. Such a
 #'   fit still prints, plots and scores new data, and its summary lacks only alpha. `augment()`,
-#'   `update()`, [resem_structural()] and [resem_cfa()] then need their `data` argument.
-#'   `residuals()`, [resem_tuning()], [resem_bootstrap()] and [resem_stability()] need a fit that
-#'   holds its data.
+#'   `update()`, [resem_structural()], [resem_cfa()], [resem_ml()] and a [resem_bootstrap()] with a
+#'   `model` then need their `data` argument. `residuals()`, [resem_tuning()], [resem_stability()]
+#'   and a bootstrap without a model need a fit that holds its data.
 #' @return A list of class `resem_control`.
 #' @examples
 #' resem_control(starts = 100, threads = 1)

@@ -13,7 +13,8 @@
 #' @return `tidy()` gives a data frame with a row per coefficient, which `summary()` holds as
 #'   `coefficients`, and `glance()` one with a single row. For a formula, `augment()` adds `.fitted`
 #'   and `.resid` to `data`, as `fitted()` and `residuals()` give them. In a corrected model they
-#'   put each factor at its expected value, given the row's items.
+#'   put each factor at its expected value, given the row's items. For syntax, `tidy()` also has
+#'   lavaan's `lhs`, `op` and `rhs`, and the `group` if there are several.
 #' @examples
 #' pupils <- lavaan::HolzingerSwineford1939
 #' fit <- resem_fit(pupils, 3, items = x1:x9, seed = 1)
@@ -55,6 +56,7 @@ print.summary.resem_structural <- function(x, digits = 3, brief = FALSE, ...) {
     table <- table[is_path(table) | of_factors, ]
   }
   rows <- if (from_syntax) spelled_terms(table) else table$term
+  groups <- if (!is.null(table[["group"]])) replace(table$group, table$op == ":=", "")
   notes <- structural_notes(x, digits)
   writeLines(c(
     paste("Structural model,", describe_correction(x$correct)),
@@ -64,7 +66,7 @@ print.summary.resem_structural <- function(x, digits = 3, brief = FALSE, ...) {
       if (x$n_omitted > 0) paste0(" (", x$n_omitted, " left out for missing values)"),
       if (x$imputations > 1) paste(", pooled over", x$imputations, "imputations")
     ),
-    "", parameter_lines(table, digits, x$level, rows, groups = table[["group"]]),
+    "", parameter_lines(table, digits, x$level, rows, groups),
     if (length(notes) > 0) c("", notes)
   ))
   invisible(x)

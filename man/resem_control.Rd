@@ -47,9 +47,9 @@ runs the paper's plain iteration once, in place of its own starts. It needs \cod
 \item{keep_data}{\code{TRUE} or \code{FALSE}. The result of \code{\link[=resem_fit]{resem_fit()}} holds its data, every column of
 them, and so does a file that you save it in. \code{FALSE} leaves them out; the scores stay. Such a
 fit still prints, plots and scores new data, and its summary lacks only alpha. \code{augment()},
-\code{update()}, \code{\link[=resem_structural]{resem_structural()}} and \code{\link[=resem_cfa]{resem_cfa()}} then need their \code{data} argument.
-\code{residuals()}, \code{\link[=resem_tuning]{resem_tuning()}}, \code{\link[=resem_bootstrap]{resem_bootstrap()}} and \code{\link[=resem_stability]{resem_stability()}} need a fit that
-holds its data.}
+\code{update()}, \code{\link[=resem_structural]{resem_structural()}}, \code{\link[=resem_cfa]{resem_cfa()}}, \code{\link[=resem_ml]{resem_ml()}} and a \code{\link[=resem_bootstrap]{resem_bootstrap()}} with a
+\code{model} then need their \code{data} argument. \code{residuals()}, \code{\link[=resem_tuning]{resem_tuning()}}, \code{\link[=resem_stability]{resem_stability()}}
+and a bootstrap without a model need a fit that holds its data.}
 }
 \value{
 A list of class \code{resem_control}.

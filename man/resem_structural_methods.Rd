@@ -55,7 +55,8 @@ observed variables.}
 \code{tidy()} gives a data frame with a row per coefficient, which \code{summary()} holds as
 \code{coefficients}, and \code{glance()} one with a single row. For a formula, \code{augment()} adds \code{.fitted}
 and \code{.resid} to \code{data}, as \code{fitted()} and \code{residuals()} give them. In a corrected model they
-put each factor at its expected value, given the row's items.
+put each factor at its expected value, given the row's items. For syntax, \code{tidy()} also has
+lavaan's \code{lhs}, \code{op} and \code{rhs}, and the \code{group} if there are several.
 }
 \description{
 Methods for structural models

@@ -47,3 +47,11 @@ test_that("saved results open whole", {
   }
   expect_identical(nrow(augment(saved$formula)), nobs(saved$formula))
 })
+
+test_that("the paths of several groups say which group they belong to", {
+  model <- "y ~ c(p, q, r) * a; gap := p - q"
+  paths <- resem_structural(stage2_fit(), model, correct = FALSE, group = "group")
+  expect_identical(with(tidy(paths), group[op == "~"]), 1:3)
+  expect_match(printed_text(paths), "y ~ a \\(q\\) 2 .*gap := p-q -?0[.]")
+  expect_identical(plot(paths)$data$term, c("y~a (p)", "y~a (q).g2", "y~a (r).g3", "gap"))
+})
