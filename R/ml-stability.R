@@ -15,7 +15,8 @@
 #' @param lambda A vector of numbers, or `NULL`. The lambdas of the range.
 #' @param threshold A number from 0 to 1: the frequency that a parameter must reach. `"bic"` or
 #'   `"aic"` takes the one from 0.5 to 1 whose model, refitted without the penalty, is best.
-#' @param type `"cases"` draws rows with replacement, and `"subsample"` draws half of them without.
+#' @param type A string. `"cases"` (or `"bootstrap"`) draws rows with replacement, and `"subsample"`
+#'   draws half of them without.
 #' @param impute `TRUE` or `FALSE`, for a fit by FIML. Fill each resample's missing cells with draws
 #'   from its multivariate normal model, instead of using FIML again?
 #' @param seed A whole number, or `NULL` to draw one.

@@ -1,5 +1,7 @@
 # The checked arguments of a function that resamples. `types` are the ways in which it can draw.
 resampling_plan <- function(times, type, types, seed, control, fewest = 1) {
+  # Drawing cases is what the literature on stability selection calls the bootstrap.
+  type <- if (identical(type, "bootstrap")) "cases" else type
   list(
     times = check_count(times, fewest, 1e6), type = check_choice(type, types),
     control = check_control(control), seed = check_seed(seed)

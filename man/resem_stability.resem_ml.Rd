@@ -28,7 +28,8 @@
 \item{threshold}{A number from 0 to 1: the frequency that a parameter must reach. \code{"bic"} or
 \code{"aic"} takes the one from 0.5 to 1 whose model, refitted without the penalty, is best.}
 
-\item{type}{\code{"cases"} draws rows with replacement, and \code{"subsample"} draws half of them without.}
+\item{type}{A string. \code{"cases"} (or \code{"bootstrap"}) draws rows with replacement, and \code{"subsample"}
+draws half of them without.}
 
 \item{impute}{\code{TRUE} or \code{FALSE}, for a fit by FIML. Fill each resample's missing cells with draws
 from its multivariate normal model, instead of using FIML again?}

@@ -72,5 +72,10 @@ test_that("a fit that selects nothing is refused", {
   ridge <- resem_ml(model, simulated_mimic, penalty = "ridge", lambda = 1)
   expect_error(resem_stability(ridge), "zeros", class = "resem_error_argument")
   expect_error(resem_stability(fit, threshold = 2), "threshold", class = "resem_error_argument")
-  expect_refusal(resem_stability(fit, type = "bootstrap"), "argument", '"cases"')
+  expect_refusal(resem_stability(fit, type = "parametric"), "argument", '"cases"')
+})
+
+test_that("the bootstrap is a draw of cases", {
+  drawn <- function(type) resem_stability(fit, 4, type = type, seed = 1)
+  expect_identical(drawn("bootstrap"), drawn("cases"))
 })
