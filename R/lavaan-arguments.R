@@ -7,14 +7,20 @@ sample_arguments <- c(
   "group", "cluster", "WLS.V", "NACOV"
 )
 
+# What lavaan has answered in this session. Asking again would take longer than a small fit.
+lavaan_answers <- new.env(parent = emptyenv())
+
 # lavaan's own spelling of each name, whatever its case, dots and underscores. NA if it has none.
 lavaan_spelling <- function(names) {
-  known <- c(
-    sample_arguments, "ov.order", "verbose", "warn", "debug", names(lavaan::lavOptions()),
-    names(formals(lavaan::sem))
-  )
   key <- function(names) gsub("[._]", "", tolower(names))
-  known[match(key(names), key(known), incomparables = "")]
+  spellings <- rlang::env_cache(lavaan_answers, "spellings", {
+    known <- c(
+      sample_arguments, "ov.order", "verbose", "warn", "debug", names(lavaan::lavOptions()),
+      names(formals(lavaan::sem))
+    )
+    stats::setNames(known, key(known))
+  })
+  unname(spellings[key(names)])
 }
 
 # `arguments` under the names that every lavaan takes. Read the result with `[[`, because `$` would
@@ -56,17 +62,12 @@ design_roles <- function(arguments) {
 # stand-in for the model and the sample, so that this takes the same short time for any of them.
 # `se` and `test` are those of a model that is not fitted.
 lavaan_options <- function(arguments, growth = FALSE) {
-  given <- function(name) !is.null(arguments[[name]])
-  stand_in <- list(model = "y ~ x", ordered = FALSE, do.fit = FALSE, h1 = FALSE, baseline = FALSE)
-  rows <- new_frame(list(y = sin(1:12), x = cos(1:12), group = rep("all", 12)))
-  if (given("sample.cov")) {
-    stand_in$sample.cov <- stats::cov(rows[1:2])
-    stand_in$sample.nobs <- nrow(rows)
-    stand_in$sample.mean <- if (given("sample.mean")) colMeans(rows[1:2])
-  } else {
-    stand_in$data <- rows
+  options <- arguments[!names(arguments) %in% c(sample_arguments, "constraints", "group.label")]
+  given <- names(Filter(Negate(is.null), arguments))
+  question <- list(options, growth, intersect(c("sample.cov", "sample.mean", "group"), given))
+  if (identical(question, lavaan_answers$question)) {
+    return(lavaan_answers$options)
   }
-  stand_in$group <- if (given("group")) "group"
   # These are set here because sem() of lavaan 0.6-14 would silently overrule the user's.
   automatic <- c(
     "auto.fix.first", "auto.fix.single", "auto.var", "auto.cov.lv.x", "auto.cov.y", "auto.th",
@@ -75,18 +76,34 @@ lavaan_options <- function(arguments, growth = FALSE) {
   defaults <- c(
     rlang::rep_named(automatic, list(TRUE)), int.ov.free = !growth, int.lv.free = growth
   )
-  stand_in[intersect(c("model.type", "cmd"), names(lavaan::lavOptions()))] <-
-    if (growth) "growth" else "sem"
-  options <- arguments[!names(arguments) %in% c(sample_arguments, "constraints", "group.label")]
   object <- withCallingHandlers(
     call_lavaan(
-      "lavaan", with_defaults(stand_in, with_defaults(options, defaults)), class = "argument",
+      "lavaan", with_defaults(stand_in_model(given, growth), with_defaults(options, defaults)),
+      class = "argument",
       problem = paste("lavaan does not accept", listing(names(options), Inf), "as given.")
     ),
-    # What lavaan says of the stand-in's own parameters does not concern the user.
+    # What lavaan says of the stand-in's parameters is muffled, and any other warning must recur.
     warning = function(cause) {
       if (grepl("automatically\\s+added", conditionMessage(cause))) rlang::cnd_muffle(cause)
+      question <<- NULL
     }
   )
-  lavaan::lavInspect(object, "options")
+  lavaan_answers$options <- inspect_lavaan(object, "options")
+  lavaan_answers$question <- question
+  lavaan_answers$options
+}
+
+# The arguments for an unfitted regression on made-up numbers, in the form that is `given`.
+stand_in_model <- function(given, growth) {
+  rows <- new_frame(list(y = sin(1:12), x = cos(1:12), group = rep("all", 12)))
+  arguments <- if ("sample.cov" %in% given) {
+    list(sample.cov = stats::cov(rows[1:2]), sample.nobs = nrow(rows))
+  } else {
+    list(data = rows)
+  }
+  arguments$sample.mean <- if ("sample.mean" %in% given) colMeans(rows[1:2])
+  arguments$group <- if ("group" %in% given) "group"
+  arguments[intersect(c("model.type", "cmd"), names(lavaan::lavOptions()))] <-
+    if (growth) "growth" else "sem"
+  c(arguments, model = "y ~ x", ordered = FALSE, do.fit = FALSE, h1 = FALSE, baseline = FALSE)
 }

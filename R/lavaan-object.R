@@ -87,15 +87,19 @@ lavaan_rows <- function(object, variables) {
     membership[rows] <- group
   }
   levels <- stats::setNames(strsplit(columns$lnam, "|", fixed = TRUE), columns$name)
-  # lavaan keeps the means and variances of whole columns, but `std.ov` uses those of each group.
-  scaled <- match(variables[!variables %in% data@ov.names.x[[1]]], columns$name)
-  scaling <- if (data@std.ov && all(membership %in% 1)) {
-    list(list(center = columns$mean[scaled], scale = sqrt(columns$var[scaled])))
+  levels <- lapply(levels[columns$nlev > 0], trim_text)
+  list(values = values, membership = membership, levels = levels)
+}
+
+# The data of the object's call, as they are now in `env`: they may have changed, or be gone. Only a
+# name or a part of one is looked up, so nothing is read or drawn again.
+called_data <- function(object, env) {
+  data <- object@call$data
+  functions <- if (is.call(data)) setdiff(all.names(data), all.vars(data))
+  parts <- c("::", "$", "[", "[[", ":", "c", "-", "!", "==", "<", ">", "subset", "na.omit")
+  if (all(functions %in% parts)) {
+    tryCatch(eval(data, env), error = function(cause) NULL)
   }
-  list(
-    values = values, membership = membership, levels = lapply(levels[columns$nlev > 0], trim_text),
-    scaling = scaling
-  )
 }
 
 # Each group's `covariances`, `means` and `sizes`, or NULL for an object without a sample.

@@ -4,6 +4,9 @@
 # names that stood in backticks. They add to the given `aliases`, as write_syntax() leaves them.
 parse_syntax <- function(text, aliases = attr(text, "aliases")) {
   syntax <- paste(text, collapse = "\n")
+  if (!validEnc(syntax)) {
+    abort_resem(c("syntax", "model"), "{.arg model} is not valid text in its encoding.")
+  }
   # A name in backticks, a quoted label or a comment: whichever starts first holds the others.
   found <- gregexpr("`[^`\n]+`|\"[^\"\n]*\"|[#!][^\n]*", syntax)
   pieces <- regmatches(syntax, found)[[1]]

@@ -15,12 +15,34 @@ likelihood_sample <- function(data, missing) {
   data
 }
 
+# The `recipe` with the column `grouping`, and the groups' `labels`: those that are wanted, or else
+# all. Their sizes are checked first, because lavaan is slow to write a model for each person.
+prepare_groups <- function(recipe, data, grouping, wanted) {
+  if (length(grouping) == 0) {
+    return(list(recipe = recipe))
+  }
+  prepared <- prepare(recipe, data, rlang::rep_named(grouping, "group"))
+  column <- prepared$frame[[1]]
+  labels <- if (length(wanted) > 0) unique(wanted) else levels(column)
+  small <- labels[tabulate(match(levels(column), labels)[column], length(labels)) < 3]
+  if (length(small) > 0 || length(labels) == 0) {
+    abort_resem("too_small", c(
+      "Each group in {listing(grouping)} needs at least 3 rows.",
+      x = if (length(small) > 0) "There are fewer in {listing(small)}." else "It has no values."
+    ))
+  }
+  list(recipe = prepared$recipe, labels = labels)
+}
+
 # Learns to read the model's variables from `data`. The `recipe` already knows the groups.
 with_rows <- function(spec, data, recipe) {
   spec$recipe <- recipe
   frame <- NULL
   if (is.null(recipe$items)) {
     columns <- unique(unlist(variable_columns(spec, data, column_names(data))))
+    if (any(spec$grouping %in% columns)) {
+      abort_resem("constant", "{listing(spec$grouping)} cannot be both the group and a variable.")
+    }
     prepared <- prepare(recipe, data, rlang::rep_named(columns, "variable"))
     spec$recipe <- prepared$recipe
     frame <- check_categories(spec, prepared$frame)
@@ -215,7 +237,7 @@ check_ml_rows <- function(spec) {
       abort_resem("too_small", c(
         "The model needs at least 3 usable rows{in_group(spec, group)}, not {length(rows)}.",
         x = if (length(empty) > 0) "There are no values in {listing(empty)}.",
-        i = if (spec$data$left_out > 0) advise_on_missing(spec)
+        i = if (anyNA(values)) advise_on_missing(spec)
       ))
     }
     # Nearly every column shows in its first rows that it varies.

@@ -131,7 +131,7 @@ resem_ml <- function(model, data = NULL, ..., penalize = "regressions", penalty 
   grid <- check_grid(lambda, n_lambda, !missing(n_lambda))
   unpenalized <- identical(grid[["lambda"]], 0)
 
-  spec <- read_ml_model(model, data, list(...), missing_codes)
+  spec <- read_ml_model(model, data, list(...), missing_codes, parent.frame())
   if (missing(penalize)) {
     penalize <- default_penalize(spec, differences, unpenalized)
   }

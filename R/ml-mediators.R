@@ -35,7 +35,7 @@ resem_mediators <- function(data, x, mediators, y, covariates = NULL, ..., penal
   if (anyDuplicated(columns)) {
     abort_resem("items", "{listing(unique(columns[duplicated(columns)]))} can have only one role.")
   }
-  fixed <- intersect(...names(), c("penalize", "differences", "group", "model"))
+  fixed <- intersect(tolower(...names()), c("penalize", "differences", "group", "model"))
   if (length(fixed) > 0) {
     abort_resem("argument", "{.fn resem_mediators} takes no {.arg {fixed}}; use {.fn resem_ml}.")
   }

@@ -52,14 +52,17 @@ group_means <- function(means, names, all_names) {
   as.double(means[places])
 }
 
-# The moments as lavaan's arguments again.
-moments_for_lavaan <- function(spec) {
+# The moments as lavaan's arguments again, with the divisor N - 1 that it expects.
+moments_for_lavaan <- function(spec, with_means) {
   names <- spec_variables(spec)
   groups <- stats::setNames(spec$data$groups, spec$group_labels)
   by_group <- function(read) if (spec$groups > 1) lapply(groups, read) else read(groups[[1]])
+  unbiased <- function(group) {
+    structure(group$covariance / (1 - 1 / group$size), dimnames = list(names, names))
+  }
   list(
-    sample.cov = by_group(function(group) `dimnames<-`(group$covariance, list(names, names))),
-    sample.mean = if (spec$means) by_group(function(group) stats::setNames(group$means, names)),
-    sample.nobs = group_sizes(spec$data), sample.cov.rescale = FALSE
+    sample.cov = by_group(unbiased),
+    sample.mean = if (with_means) by_group(function(group) stats::setNames(group$means, names)),
+    sample.nobs = group_sizes(spec$data), sample.cov.rescale = "default"
   )
 }

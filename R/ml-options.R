@@ -84,14 +84,14 @@ syntax_options <- function(arguments) {
 
 # `raw` is TRUE if lavaan would take the moments from rows.
 check_plain_options <- function(options, raw = FALSE) {
-  estimator <- toupper(options[["estimator"]] %||% "ML")
-  if (!rlang::is_string(estimator, c("ML", "MLR", "MLM", "MLMV", "MLMVS", "MLF", "DEFAULT"))) {
+  is_among <- function(value, choices) is.atomic(value) && all(tolower(value) %in% tolower(choices))
+  estimator <- options[["estimator"]] %||% "ML"
+  if (!is_among(estimator, c("ML", "MLR", "MLM", "MLMV", "MLMVS", "MLF", "default"))) {
     refuse_model("{.code estimator = {deparse1(estimator)}}", "It penalizes the normal likelihood.")
   }
   for (name in names(plain_options)) {
     value <- options[[name]]
-    plain <- tolower(c(plain_options[[name]], FALSE, "default"))
-    if (length(value) > 0 && !all(tolower(value) %in% plain)) {
+    if (length(value) > 0 && !is_among(value, c(plain_options[[name]], FALSE, "default"))) {
       mimic <- setdiff(options[["mimic"]], "lavaan")
       refuse_model(
         if (rlang::is_string(value)) "{.code {name} = {deparse1(value)}}" else "{.arg {name}}",

@@ -1,11 +1,12 @@
 # From syntax or a lavaan object to a spec with its data.
 
-read_ml_model <- function(model, data, arguments, missing_codes) {
+# `env` is where the user made the call.
+read_ml_model <- function(model, data, arguments, missing_codes, env = emptyenv()) {
   arguments <- ml_arguments(arguments)
   if (inherits(model, "resem")) {
     read_factor_fit(upgrade(model), data, arguments, missing_codes)
   } else if (isS4(model) && inherits(model, "lavaan")) {
-    read_lavaan_object(model, data, arguments, missing_codes)
+    read_lavaan_object(model, data, arguments, missing_codes, env)
   } else if (is.character(model) && length(model) > 0 && !anyNA(model)) {
     read_ml_syntax(model, data, arguments, missing_codes)
   } else {
@@ -26,9 +27,8 @@ read_ml_syntax <- function(text, data, arguments, missing_codes, recipe = NULL) 
     labels <- if (length(labels) == length(moments$covariances)) labels else moments$labels
   } else {
     data <- likelihood_sample(data, options$missing)
-    recipe <- with_groups(recipe %||% new_recipe(data, missing_codes), data, grouping)
-    found <- if (length(grouping) > 0) levels(recipe$variables[[grouping]]$template)
-    labels <- if (length(grouping) > 0 && length(labels) > 0) labels else found
+    groups <- prepare_groups(recipe %||% new_recipe(data, missing_codes), data, grouping, labels)
+    labels <- groups$labels
   }
 
   model <- parse_syntax(text)
@@ -46,14 +46,7 @@ read_ml_syntax <- function(text, data, arguments, missing_codes, recipe = NULL) 
     return(with_moments(spec, moments))
   }
   note_latent_columns(spec, data)
-  with_rows(spec, data, recipe)
-}
-
-with_groups <- function(recipe, data, grouping) {
-  if (length(grouping) == 0) {
-    return(recipe)
-  }
-  prepare(recipe, data, rlang::rep_named(grouping, "group"))$recipe
+  with_rows(spec, data, groups$recipe)
 }
 
 # lavaan's table has a row for every pair of covariates, and the likelihood's cost is cubic.
@@ -100,7 +93,7 @@ block_labels <- function(blocks, labels, ordered) {
   labels
 }
 
-read_lavaan_object <- function(object, data, arguments, missing_codes) {
+read_lavaan_object <- function(object, data, arguments, missing_codes, env) {
   spec <- new_spec(lavaan_table(object), object_options(object))
   if (missing_method(arguments[["missing"]] %||% spec$options$missing) == spec$options$missing) {
     arguments$missing <- NULL
@@ -113,10 +106,14 @@ read_lavaan_object <- function(object, data, arguments, missing_codes) {
   )
   if (!is.null(data)) {
     data <- likelihood_sample(data, spec$options$missing)
-    return(with_rows(spec, data, with_groups(new_recipe(data, missing_codes), data, spec$grouping)))
+    recipe <- new_recipe(data, missing_codes)
+    groups <- prepare_groups(recipe, data, spec$grouping, spec$group_labels)
+    return(with_rows(spec, data, groups$recipe))
   }
   if (has_lavaan_rows(object)) {
-    return(with_lavaan_rows(spec, lavaan_rows(object, spec_variables(spec)), missing_codes))
+    spec <- with_lavaan_rows(spec, lavaan_rows(object, spec_variables(spec)), missing_codes)
+    spec$scaling <- if (spec$options$std.ov) recovered_scaling(spec, called_data(object, env))
+    return(spec)
   }
   moments <- lavaan_moments(object)
   if (is.null(moments)) {
@@ -131,7 +128,6 @@ with_lavaan_rows <- function(spec, rows, missing_codes) {
   spec$data$lost <- anyNA(rows$membership)
   if (length(missing_codes) == 0 || isFALSE(missing_codes)) {
     spec$recipe <- dataless_recipe(spec, missing_codes, rows$levels)
-    spec$scaling <- rows$scaling
     return(check_ml_rows(spec))
   }
   if (spec$options$std.ov) {
@@ -145,4 +141,15 @@ with_lavaan_rows <- function(spec, rows, missing_codes) {
   spec <- with_rows(spec, data, dataless_recipe(spec, missing_codes))
   spec$data$lost <- anyNA(rows$membership)
   spec
+}
+
+# Under `std.ov`, lavaan keeps the standardized values but not each group's means and deviations.
+# Those of `data` serve if they give the same values. Otherwise the result is NULL.
+recovered_scaling <- function(spec, data) {
+  again <- tryCatch(
+    suppressMessages(with_rows(spec, data, spec$recipe)),
+    resem_error = function(cause) NULL
+  )
+  values <- function(spec) spec$data$values[unlist(spec$data$groups), ]
+  if (isTRUE(all.equal(values(again), values(spec)))) again$scaling
 }

@@ -103,6 +103,7 @@ check_kept_sample <- function(spec, options) {
     intersect(c("cluster", "sampling.weights"), names(options)),
     if (lacking && changed("missing")) "missing",
     if (lacking && options$missing != "listwise" && changed("fixed.x")) "fixed.x",
+    if (isTRUE(spec$data$meanless) && options$meanstructure && !spec$means) "meanstructure",
     if (isTRUE(spec$options$std.ov) && changed("std.ov")) "std.ov"
   )
   if (length(needy) > 0) {
@@ -116,7 +117,7 @@ check_kept_sample <- function(spec, options) {
 # lavaan's arguments for the sample. `data` has the columns for clusters and weights.
 sample_for_lavaan <- function(spec, data, options) {
   if (is.null(spec$data$values)) {
-    return(moments_for_lavaan(spec))
+    return(moments_for_lavaan(spec, options$meanstructure))
   }
   frame <- spec_frame(spec)
   arguments <- if (spec$groups > 1) list(group = spec$grouping, group.label = spec$group_labels)

@@ -62,6 +62,7 @@ cross_validate <- function(fit, folds) {
 }
 
 test_rows <- function(spec, test_data) {
+  test_data <- likelihood_sample(test_data, spec$options$missing)
   rows <- counted_rows(spec, comparable_rows(spec, test_data))
   if (sum(group_sizes(rows)) == 0) {
     abort_resem("too_small", "{.arg test_data} has no usable row.")

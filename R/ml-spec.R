@@ -88,10 +88,6 @@ is_acting <- function(table) {
   table$group > 0 & (table$number > 0 | table$ustart != 0)
 }
 
-is_variance <- function(table) {
-  table$op == "~~" & table$lhs == table$rhs
-}
-
 # `rows` are recycled to the length of their `lhs`, and the columns that they lack are left blank.
 add_rows <- function(table, rows) {
   extend <- function(column, name) {

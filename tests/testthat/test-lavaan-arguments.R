@@ -35,3 +35,9 @@ test_that("options are settled as sem() settles them on the real model", {
   expect_error(lavaan_options(list(group.equal = "loading")), "group.equal",
                class = "resem_error_argument")
 })
+
+test_that("a warning on the options comes each time that they are given", {
+  for (time in 1:2) {
+    expect_warning(lavaan_options(list(missing = "ml", se = "robust.sem")), "listwise")
+  }
+})

@@ -27,6 +27,13 @@ test_that("faulty data get an error that names the cause", {
   refuses(NULL, "x4", "resem_error_items")
   suppressMessages(refuses(NA_real_, "x4", "resem_error_too_small"))
   expect_error(resem_ml(mimic, stats::cov(data[7:15])), "sample.cov", class = "resem_error")
+  too_small <- function(pattern, ...) {
+    expect_error(resem_ml(mimic, ...), pattern, class = "resem_error_too_small")
+  }
+  too_small("`id`", data, group = "id")
+  too_small("`3`", data, group = "sex", group.label = c(1, 3))
+  too_small("no values", cbind(data, class = NA), group = "class")
+  expect_error(resem_ml("x1 ~ sex", data, group = "sex"), "both", class = "resem_error_constant")
 })
 
 test_that("rows that are left out are counted", {
@@ -120,5 +127,6 @@ test_that("imputed data are fitted by FIML on what was observed, or refused", {
   refused(resem_refit(listwise, imputed))
   long <- mice::complete(imputed, "long")
   expect_error(resem_ml(mimic, long), "imputations", class = "resem_error_data")
+  expect_error(resem_ml(mimic, holzinger(), test_data = long), class = "resem_error_data")
   expect_error(resem_refit(listwise, long), "imputations", class = "resem_error_data")
 })

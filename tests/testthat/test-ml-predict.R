@@ -57,9 +57,12 @@ test_that("under std.ov, new rows are scaled as the fit's were", {
   scores <- predict(resem_ml(object, lambda = 0), data[1:3, ])
   expect_equal(c(scores), lavaan::lavPredict(object)[1:3], tolerance = 1e-4)
 
-  # lavaan does not keep the means and deviations of each group.
-  object <- lavaan::sem("x4 ~ x1", data, std.ov = TRUE, group = "sex")
-  expect_error(predict(resem_ml(object), data), "std.ov", class = "resem_error_data")
+  # lavaan does not keep the means and deviations, so they come from the data that its call names.
+  object <- lavaan::sem("x4 ~ x1", data[c(2, 7, 10)], std.ov = TRUE, group = "sex")
+  expect_equal(predict(resem_ml(object), data), predict(resem_ml(object)))
+  for (data in list(data[301:1, ], data[1:99, ], data["x1"], NULL)) {
+    expect_error(predict(resem_ml(object), holzinger()), "std.ov", class = "resem_error_data")
+  }
 })
 
 test_that("a fit to covariances predicts only if it has the means", {

@@ -109,7 +109,11 @@ test_that("a refit under new options is lavaan's fit under them, from syntax and
 
 test_that("a refit takes other moments, and refuses another model", {
   fit <- resem_ml("x1 ~ x2 + x3", holzinger(), lambda = 0)
-  moments <- list(sample.cov = stats::cov(holzinger()[1:99, 7:9]), sample.nobs = 99)
+  rows <- holzinger()[1:99, 7:9]
+  moments <- list(
+    sample.cov = stats::cov(rows), sample.mean = colMeans(rows), sample.nobs = 99,
+    likelihood = "wishart"
+  )
   expected <- call_lavaan("sem", c(model = "x1 ~ x2 + x3", moments))
   expect_equal(
     lavaan::coef(do.call(resem_refit, c(list(fit), moments))), lavaan::coef(expected),
