@@ -62,9 +62,11 @@ design_roles <- function(arguments) {
 # stand-in for the model and the sample, so that this takes the same short time for any of them.
 # `se` and `test` are those of a model that is not fitted.
 lavaan_options <- function(arguments, growth = FALSE) {
-  options <- arguments[!names(arguments) %in% c(sample_arguments, "constraints", "group.label")]
-  given <- names(Filter(Negate(is.null), arguments))
-  question <- list(options, growth, intersect(c("sample.cov", "sample.mean", "group"), given))
+  # These only make sense for the real model.
+  particular <- c(sample_arguments, "model", "constraints", "group.label", "aux", "start")
+  options <- arguments[!names(arguments) %in% particular]
+  given <- intersect(sample_arguments, names(Filter(Negate(is.null), arguments)))
+  question <- list(options, growth, given)
   if (identical(question, lavaan_answers$question)) {
     return(lavaan_answers$options)
   }
@@ -96,7 +98,8 @@ lavaan_options <- function(arguments, growth = FALSE) {
 # The arguments for an unfitted regression on made-up numbers, in the form that is `given`.
 stand_in_model <- function(given, growth) {
   rows <- new_frame(list(y = sin(1:12), x = cos(1:12), group = rep("all", 12)))
-  arguments <- if ("sample.cov" %in% given) {
+  # Rows can stand for moments that come with their own covariance or weights.
+  arguments <- if (identical(intersect(c("sample.cov", "NACOV", "WLS.V"), given), "sample.cov")) {
     list(sample.cov = stats::cov(rows[1:2]), sample.nobs = nrow(rows))
   } else {
     list(data = rows)

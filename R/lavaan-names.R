@@ -46,24 +46,3 @@ mark_aliases <- function(x, aliases) {
   attr(x, "aliases") <- if (any(changed)) aliases[changed]
   x
 }
-
-# Replaces the names in backticks, which not every lavaan can read. Syntax that resem has written
-# comes with its aliases.
-alias_syntax <- function(syntax) {
-  aliases <- attr(syntax, "aliases")
-  syntax <- paste(syntax, collapse = "\n")
-  if (is.null(aliases) && grepl("`", syntax, fixed = TRUE)) {
-    found <- gregexpr("`[^`\n]+`", syntax)
-    quoted <- gsub("`", "", regmatches(syntax, found)[[1]], fixed = TRUE)
-    bare <- strsplit(gsub("`[^`\n]+`", " ", syntax), "[^[:alnum:]._]+")[[1]]
-    aliases <- lavaan_aliases(unique(c(bare[make.names(bare) == bare], quoted)))[unique(quoted)]
-    regmatches(syntax, found) <- list(aliases[quoted])
-  }
-  structure(syntax, aliases = aliases)
-}
-
-# The users' names for lavaan's.
-user_names <- function(spec, names) {
-  aliased <- match(names, spec$aliases)
-  replace(names, !is.na(aliased), names(spec$aliases)[aliased[!is.na(aliased)]])
-}

@@ -84,14 +84,13 @@ syntax_options <- function(arguments) {
 
 # `raw` is TRUE if lavaan would take the moments from rows.
 check_plain_options <- function(options, raw = FALSE) {
-  is_among <- function(value, choices) is.atomic(value) && all(tolower(value) %in% tolower(choices))
   estimator <- options[["estimator"]] %||% "ML"
-  if (!is_among(estimator, c("ML", "MLR", "MLM", "MLMV", "MLMVS", "MLF", "default"))) {
+  if (!is_option_value(estimator, c("ML", "MLR", "MLM", "MLMV", "MLMVS", "MLF", "default"))) {
     refuse_model("{.code estimator = {deparse1(estimator)}}", "It penalizes the normal likelihood.")
   }
   for (name in names(plain_options)) {
     value <- options[[name]]
-    if (length(value) > 0 && !is_among(value, c(plain_options[[name]], FALSE, "default"))) {
+    if (!is_option_value(value, c(plain_options[[name]], FALSE, "default"))) {
       mimic <- setdiff(options[["mimic"]], "lavaan")
       refuse_model(
         if (rlang::is_string(value)) "{.code {name} = {deparse1(value)}}" else "{.arg {name}}",
@@ -102,6 +101,11 @@ check_plain_options <- function(options, raw = FALSE) {
   if (raw && isFALSE(options[["sample.cov.rescale"]])) {
     refuse_model("{.code sample.cov.rescale = FALSE} with raw data")
   }
+}
+
+# lavaan ignores the case of a value. An empty one says nothing.
+is_option_value <- function(value, choices) {
+  length(value) == 0 || (is.atomic(value) && all(tolower(value) %in% tolower(choices)))
 }
 
 # "listwise", "ml", or "ml.x", which asks to keep the rows that lack a fixed covariate.

@@ -1,8 +1,9 @@
 # lavaan's table for the model that the penalty has left.
 
 # `kept` marks the penalized parameters that stay, and `start` has a value for each free row.
-# `options` says whether the predictors are fixed, and whether there are means.
-reduced_table <- function(spec, kept, start, options) {
+# `options` says whether the predictors are fixed, and whether there are means. A `pruned`
+# table lacks the fixed predictors that predict nothing.
+reduced_table <- function(spec, kept, start, options, pruned) {
   table <- spec$table
   free <- which(table$number > 0)
   variance <- is_variance(table)
@@ -30,8 +31,7 @@ reduced_table <- function(spec, kept, start, options) {
   table <- without_fixed_labels(table)
   table <- lapply(table, `[`, table$group == 0 | !table$lhs %in% newly_fixed)
   predictors <- c(spec$covariates, newly_fixed)
-  if (is_wide(spec)) {
-    # lavaan cannot take so many covariates, so those that predict nothing go.
+  if (pruned) {
     unused <- setdiff(predictors, table$rhs[is_acting(table) & table$op == "~"])
     predictors <- setdiff(predictors, unused)
     table <- lapply(table, `[`, table$op != "~" | !table$rhs %in% unused)

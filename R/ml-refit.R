@@ -5,8 +5,9 @@
 #' options for missing data and standard errors.
 #'
 #' On the data that chose the model, standard errors and tests are too optimistic. For honest ones,
-#' pass new `data`. With no more rows than variables, the covariates that were removed are left out
-#' of the model; lavaan still needs more rows than the variables that remain.
+#' pass new `data`. With no more rows than variables, or more variables than lavaan can finish (see
+#' [resem_cfa()]), the covariates that were removed are left out of the model. lavaan still needs
+#' more rows than the variables that remain, and a model that is still too large is refused.
 #'
 #' @param fit The result of [resem_ml()] or [resem_mediators()], or of [resem_stability()] on those.
 #' @param data A data frame or a matrix of new rows, or `NULL` for the data of the fit. A refit by
@@ -34,9 +35,30 @@ resem_refit <- function(fit, data = NULL, ..., lambda = NULL) {
   spec <- refit_sample(spec, data, options)
 
   kept <- stable %||% is_kept(spec, fit$theta)[, 1]
-  table <- reduced_table(spec, kept, fit$estimates[, 1], options)
   arguments <- with_defaults(sample_for_lavaan(spec, data, options), options)
-  mark_aliases(call_lavaan("lavaan", c(list(model = table), arguments)), spec$aliases)
+  with_model <- function(pruned) {
+    check_refit_size(reduced_table(spec, kept, fit$estimates[, 1], options, pruned), arguments)
+  }
+  arguments <- tryCatch(with_model(pruned = is_wide(spec)), resem_error_size = function(cause) {
+    arguments <- with_model(pruned = TRUE)
+    inform_resem(
+      "covariates", "lavaan cannot take so many covariates, so removed ones are left out."
+    )
+    arguments
+  })
+  mark_aliases(call_lavaan("lavaan", arguments), spec$aliases)
+}
+
+# Returns lavaan's `arguments` with the model `table`, if lavaan can finish that.
+check_refit_size <- function(table, arguments) {
+  first <- table$group == 1
+  variables <- setdiff(table$lhs[first & is_variance(table)], table$lhs[table$op == "=~"])
+  arguments <- c(list(model = table), arguments)
+  check_lavaan_size(
+    arguments, length(variables), sum(table$free[first] > 0),
+    "Fit a model with fewer variables, or with fixed covariates and a larger {.arg lambda}."
+  )
+  arguments
 }
 
 # The model's options, with those that are `given` in their place.
@@ -95,17 +117,18 @@ refit_sample <- function(spec, data, options) {
   spec
 }
 
-# A fit keeps only the model's variables, as it saw them.
+# A fit keeps only the model's variables as it saw them, and may lack the incomplete rows.
 check_kept_sample <- function(spec, options) {
-  changed <- function(name) options[[name]] != spec$options[[name]]
-  lacking <- is.null(spec$data$values) || isTRUE(spec$data$lost)
-  needy <- c(
-    intersect(c("cluster", "sampling.weights"), names(options)),
-    if (lacking && changed("missing")) "missing",
-    if (lacking && options$missing != "listwise" && changed("fixed.x")) "fixed.x",
-    if (isTRUE(spec$data$meanless) && options$meanstructure && !spec$means) "meanstructure",
-    if (isTRUE(spec$options$std.ov) && changed("std.ov")) "std.ov"
-  )
+  before <- spec$options
+  incomplete_rows <- !is.null(spec$data$values) && !isTRUE(spec$data$lost)
+  needy <- names(which(c(
+    cluster = !is.null(options[["cluster"]]),
+    sampling.weights = !is.null(options[["sampling.weights"]]),
+    missing = !incomplete_rows & options$missing != before$missing,
+    fixed.x = !incomplete_rows & options$missing != "listwise" & options$fixed.x < before$fixed.x,
+    meanstructure = isTRUE(spec$data$meanless) & options$meanstructure > spec$means,
+    std.ov = isTRUE(before$std.ov) & isFALSE(options[["std.ov"]])
+  )))
   if (length(needy) > 0) {
     abort_resem("data", c(
       "{.arg {needy}} need{?s/} more of the data than {.arg fit} has kept.",

@@ -29,8 +29,9 @@ options for missing data and standard errors.
 }
 \details{
 On the data that chose the model, standard errors and tests are too optimistic. For honest ones,
-pass new \code{data}. With no more rows than variables, the covariates that were removed are left out
-of the model; lavaan still needs more rows than the variables that remain.
+pass new \code{data}. With no more rows than variables, or more variables than lavaan can finish (see
+\code{\link[=resem_cfa]{resem_cfa()}}), the covariates that were removed are left out of the model. lavaan still needs
+more rows than the variables that remain, and a model that is still too large is refused.
 }
 \examples{
 fit <- resem_ml("mpg ~ cyl + disp + hp + drat + wt + qsec", mtcars)

@@ -119,9 +119,26 @@ test_that("a refit takes other moments, and refuses another model", {
     lavaan::coef(do.call(resem_refit, c(list(fit), moments))), lavaan::coef(expected),
     tolerance = 1e-5
   )
+  started <- resem_refit(fit, start = c(0.1, 0.4, 1))
+  expect_equal(lavaan::coef(started), lavaan::coef(resem_refit(fit)), tolerance = 1e-4)
   for (other in list(list(std.lv = TRUE), list(group = "sex"), list(estim = "MLR"))) {
     expect_error(
       do.call(resem_refit, c(list(fit), other)), names(other), class = "resem_error_argument"
     )
   }
+})
+
+test_that("a refit that lavaan cannot finish loses its idle covariates, or is refused", {
+  withr::with_seed(1, {
+    x <- matrix(stats::rnorm(400 * 300), 400)
+    data <- data.frame(y = x[, 1] + stats::rnorm(400), x)
+  })
+  model <- paste("y ~", paste0("X", 1:300, collapse = " + "))
+  fit <- resem_ml(model, data, lambda = c(0.5, 0))
+  expect_message(refit <- resem_refit(fit, estimator = "MLM", lambda = 0.5), "left out")
+  slope <- stats::coef(stats::lm(y ~ X1, data))[["X1"]]
+  expect_equal(lavaan::coef(refit)[["y~X1"]], slope, tolerance = 1e-5)
+  expect_error(
+    resem_refit(fit, estimator = "MLM", lambda = 0), "fewer variables", class = "resem_error_size"
+  )
 })
