@@ -50,15 +50,15 @@ read_text <- function(text) {
   list(kind = if (numbers >= sum(filled) / 4) "mixed" else "text", stray = stray)
 }
 
-# Does text with numbers in it name categories? It does if it has leading zeros, as postcodes have,
-# or a few values of which some are real words.
+# Does a read column of text name categories? Among numbers it does if it has leading zeros, as
+# postcodes have, or a few values of which some are real words, as in "0", "1" and "2+".
 names_categories <- function(column) {
   labels <- unique(column$text)
-  if (column$kind == "mixed") {
-    length(labels) <= most_answers && !any(is_misread(unique(column$text[column$stray])))
-  } else {
-    any(grepl("^0[0-9]+$", labels, useBytes = TRUE))
-  }
+  switch(column$kind,
+    mixed = length(labels) <= most_answers && !any(is_misread(unique(column$text[column$stray]))),
+    "numeric text" = any(grepl("^0[0-9]+$", labels, useBytes = TRUE)),
+    column$kind == "text"
+  )
 }
 
 # A column with more different values is not a closed question.
@@ -116,7 +116,7 @@ text_cause <- function(mixed, rows) {
     )
   } else {
     "If such text means a missing answer, list it in {.arg missing_codes}. Otherwise correct the
-     cells, or leave the column out."
+     cells, make a column of categories a factor, or leave the column out."
   }
 }
 

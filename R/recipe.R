@@ -10,15 +10,13 @@ new_recipe <- function(data, missing_codes = NULL) {
 
 # Learns how the columns that `roles` names are read, and returns the `recipe` with their `frame`.
 #
-# | Role               | Becomes                                                        |
-# |--------------------|----------------------------------------------------------------|
-# | covariate          | What lm() takes: numbers, flags, dates or a factor             |
-# | variable           | What lavaan takes: numbers, or a factor                        |
-# | weight             | Numbers of zero or more                                        |
-# | group, cluster     | A factor with its levels in order of appearance, as in lavaan  |
+# * A "covariate" becomes what lm() takes: numbers, flags, dates, text or a factor. So does an
+#   "operand", which a formula uses only inside functions, where it may mix words and numbers.
+# * A "variable" becomes what lavaan takes: numbers or a factor. A "weight" is zero or more.
+# * A "group" or a "cluster" becomes a factor with its levels in order of appearance, as in lavaan.
 prepare <- function(recipe, data, roles) {
   table <- read_variables(recipe, data, names(roles))
-  recipe$variables[names(roles)] <- Map(learn_column, table$read, table$given, roles)
+  recipe$variables[names(roles)] <- Map(learn_column, table$read, table$given, roles, names(roles))
   baked <- bake_table(recipe, table)
   for (name in names(roles)[baked$ratings]) {
     recipe$variables[[name]]$rating <- TRUE
@@ -48,35 +46,39 @@ read_variables <- function(recipe, data, names) {
   c(list(given = given, read = read, names = names), table[c("rows", "row_names")])
 }
 
-# A column's `role`, and for categories an empty factor as their `template`.
-learn_column <- function(column, x, role) {
+# A column's `role`. One that is not to be numbers has a `template`: empty text, or an empty factor.
+learn_column <- function(column, x, role, name) {
   if (role %in% c("group", "cluster")) {
-    labels <- column_labels(column, x)
-    return(list(role = role, template = factor(NULL, unique(labels[!is.na(labels)]))))
+    labels <- if (column$kind != "other") unique(column_labels(column, x))
+    if (all(is.na(labels))) {
+      abort_resem("data", "{listing(name)} holds no values that could name a {role}.")
+    }
+    return(list(role = role, template = factor(NULL, labels)))
   }
-  if (role == "weight" || !holds_categories(column, x, role)) {
-    return(list(role = role))
+  if (role %in% c("covariate", "operand")) {
+    words <- names_categories(column) || (role == "operand" && column$kind == "mixed")
+    template <- if (is.factor(x)) factor_template(column, x) else if (words) character()
+    return(list(role = "covariate", template = template))
   }
-  levels <- if (is.factor(x)) column$categories else sort(unique(column$text))
+  categories <- role == "variable" && (is.factor(x) || column$kind == "text")
+  list(role = role, template = if (categories) factor_template(column, x))
+}
+
+factor_template <- function(column, x) {
+  levels <- column$categories %||% sort(unique(column$text))
   # Unless they are a scale or have contrasts, categories without a row do not count.
   contrasts <- if (identical(levels, levels(x))) attr(x, "contrasts", exact = TRUE)
   if (!is.ordered(x) && is.null(contrasts)) {
     levels <- levels[levels %in% column$text]
   }
-  template <- factor(NULL, levels, ordered = is.ordered(x))
-  list(role = role, template = structure(template, contrasts = contrasts))
-}
-
-# A formula also takes categories that are partly numbers, such as "0", "1" and "2+".
-holds_categories <- function(column, x, role) {
-  is.factor(x) || column$kind == "text" || (role == "covariate" && names_categories(column))
+  structure(factor(NULL, levels, ordered = is.ordered(x)), contrasts = contrasts)
 }
 
 # The `frame`, and which of its columns are `ratings`.
 bake_table <- function(recipe, table) {
   learned <- recipe$variables[table$names]
   roles <- vapply(learned, `[[`, "", "role")
-  categories <- vapply(learned, function(column) is.factor(column$template), NA)
+  categories <- vapply(learned, function(column) !is.null(column$template), NA)
   readable <- vapply(table$read, function(column) !is.null(column$values), NA)
   worded <- vapply(table$read, function(column) !is.null(column$text), NA)
   check_numbers(table$read[!categories & (worded | roles != "covariate")], table$rows, "variable")
@@ -110,6 +112,9 @@ bake_table <- function(recipe, table) {
 bake_categories <- function(column, x, learned, name) {
   template <- learned$template
   labels <- column_labels(column, x, levels(template))
+  if (is.character(template)) {
+    return(labels)
+  }
   places <- match(labels, levels(template))
   new <- unique(labels[is.na(places) & !is.na(labels)])
   if (length(new) > 0 && learned$role != "group") {

@@ -17,10 +17,12 @@ read_formula <- function(formula, factors) {
     ))
   }
   names <- all.vars(formula)
+  observed <- setdiff(names, factors)
+  bare <- as.character(Filter(is.symbol, as.list(attr(terms, "variables"))[-1]))
   list(
     kind = "formula", text = deparse1(formula), terms = terms,
     factors = intersect(factors, names),
-    roles = rlang::rep_named(setdiff(names, factors), "covariate")
+    roles = stats::setNames(c("operand", "covariate")[1 + observed %in% bare], observed)
   )
 }
 

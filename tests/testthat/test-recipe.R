@@ -17,6 +17,15 @@ test_that("a covariate gives the coefficients that lm() gives the clean column",
   expect_equal(coef(lm(y ~ ., prepared(data, "covariate")$frame)), coef(lm(y ~ ., data)))
 })
 
+test_that("a formula's functions get text as text", {
+  data <- cbind(clean, town = c("Ghent", "Liege", "Leuven", "Spa"), site = c(1:19, "19b"))
+  fit <- resem_fit(data, 2, items = q1:q8, seed = 1)
+  for (model in list(f1 ~ nchar(town), f1 ~ startsWith(town, "L"), f1 ~ factor(site))) {
+    expect_equal(coef(resem_structural(fit, model, correct = FALSE)), coef(lm(model, augment(fit))))
+  }
+  expect_refusal(resem_structural(fit, f1 ~ site), "text", "19b", "a factor")
+})
+
 test_that("codes are missing in every role, and no category is left of them", {
   data <- data.frame(
     age = c("31", "n/a", "45", " 52"), arm = factor(c(-99, 1, 2, 2)), sex = c(2, 1, -99, 2),
@@ -36,6 +45,8 @@ test_that("text among numbers, undeclared codes and impossible values stop", {
   expect_refusal(prepared(data.frame(g = c(1, 2, 2, 1, -99)), "group"), "missing_code", "`g`")
   expect_refusal(prepared(data.frame(y = c(1, Inf)), "variable"), "not_finite", "Row 2")
   expect_refusal(prepared(data.frame(y = Sys.Date()), "variable"), "items", "`y`")
+  expect_refusal(prepared(data.frame(g = c(NA, "")), "group"), "data", "`g`", "a group")
+  expect_refusal(prepared(data.frame(g = I(list(1, 2))), "cluster"), "data", "a cluster")
   expect_refusal(prepared(data.frame(w = c(1.5, -1)), "weight"), "data", "zero or more")
   aged <- transform(clean, q1 = replace(q1, 1, 999999999))
   expect_refusal(read_quietly(aged), "missing_code", "999999999 in `q1`")
