@@ -25,7 +25,7 @@ lavaan_spelling <- function(names) {
 
 # `arguments` under the names that every lavaan takes. Read the result with `[[`, because `$` would
 # take `sample.cov.rescale` for `sample.cov`.
-lavaan_arguments <- function(arguments, advice = NULL) {
+lavaan_arguments <- function(arguments) {
   if (!all(rlang::have_name(arguments))) {
     abort_resem("argument", "Arguments for lavaan must be named.")
   }
@@ -33,7 +33,7 @@ lavaan_arguments <- function(arguments, advice = NULL) {
   if (anyNA(spelled)) {
     abort_resem("argument", c(
       "Unknown argument{?s}: {.arg {names(arguments)[is.na(spelled)]}}.",
-      i = advice %||% "Give arguments by their full names. {.fn lavaan::lavOptions} lists lavaan's."
+      i = "Give arguments by their full names. {.fn lavaan::lavOptions} lists lavaan's."
     ))
   }
   if (anyDuplicated(spelled)) {

@@ -53,6 +53,15 @@ table_variables <- function(table, type) {
   lavaan::lavNames(table, type)
 }
 
+has_group_blocks <- function(syntax) {
+  grepl("(^|[\n;])\\s*group\\s*:", syntax, ignore.case = TRUE)
+}
+
+# What follows `group:` in each block of a table's syntax, or else the groups' numbers.
+block_names <- function(table) {
+  as.character(table$group[match(seq_len(max(table$block)), table$block)])
+}
+
 endogenous <- function(table) {
   c(table$lhs[table$op == "~"], table$rhs[table$op == "=~"])
 }

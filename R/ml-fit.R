@@ -62,8 +62,8 @@
 #' model resem does not reproduce is refused by name, from syntax and from an object.
 #'
 #' In two things syntax is read more literally than by lavaan. A `group:` block with the name of a
-#' group goes to that group, whatever the order of the data. And a factor's marker is always its
-#' first item, where lavaan 0.7 would replace a weak one.
+#' group goes to that group, whatever the order of the data; blocks numbered from 1 are positions.
+#' And a factor's marker is always its first item, where lavaan 0.7 would replace a weak one.
 #'
 #' @section The objective:
 #' The fit minimizes `chisq / N` plus the sum, over the penalized parameters, of these terms. `u` is

@@ -37,7 +37,8 @@ resem_refit <- function(fit, data = NULL, ..., lambda = NULL) {
   kept <- stable %||% is_kept(spec, fit$theta)[, 1]
   arguments <- with_defaults(sample_for_lavaan(spec, data, options), options)
   with_model <- function(pruned) {
-    check_refit_size(reduced_table(spec, kept, fit$estimates[, 1], options, pruned), arguments)
+    table <- reduced_table(spec, kept, fit$estimates[, 1], options, pruned)
+    check_refit_size(c(list(model = table), arguments), min(group_sizes(spec$data)))
   }
   arguments <- tryCatch(with_model(pruned = is_wide(spec)), resem_error_size = function(cause) {
     arguments <- with_model(pruned = TRUE)
@@ -49,15 +50,18 @@ resem_refit <- function(fit, data = NULL, ..., lambda = NULL) {
   mark_aliases(call_lavaan("lavaan", arguments), spec$aliases)
 }
 
-# Returns lavaan's `arguments` with the model `table`, if lavaan can finish that.
-check_refit_size <- function(table, arguments) {
-  first <- table$group == 1
-  variables <- setdiff(table$lhs[first & is_variance(table)], table$lhs[table$op == "=~"])
-  arguments <- c(list(model = table), arguments)
-  check_lavaan_size(
-    arguments, length(variables), sum(table$free[first] > 0),
-    "Fit a model with fewer variables, or with fixed covariates and a larger {.arg lambda}."
-  )
+# Returns lavaan's `arguments` if lavaan can finish their model. The smallest group has `rows`.
+check_refit_size <- function(arguments, rows) {
+  table <- arguments$model[arguments$model$group == 1, ]
+  variables <- length(setdiff(table$lhs[is_variance(table)], table$lhs[table$op == "=~"]))
+  advice <- "Fit a model with fewer variables, or with fixed covariates and a larger {.arg lambda}."
+  if (rows <= variables) {
+    abort_resem(c("too_small", "model"), c(
+      "lavaan needs more rows than variables, but has {rows} rows and {variables} variables.",
+      i = advice
+    ))
+  }
+  check_lavaan_size(arguments, variables, sum(table$free > 0), advice)
   arguments
 }
 

@@ -123,8 +123,8 @@ are never scaled. For options such as \code{bounds} or \code{start}, pass a lava
 model resem does not reproduce is refused by name, from syntax and from an object.
 
 In two things syntax is read more literally than by lavaan. A \verb{group:} block with the name of a
-group goes to that group, whatever the order of the data. And a factor's marker is always its
-first item, where lavaan 0.7 would replace a weak one.
+group goes to that group, whatever the order of the data; blocks numbered from 1 are positions.
+And a factor's marker is always its first item, where lavaan 0.7 would replace a weak one.
 }
 
 \section{The objective}{

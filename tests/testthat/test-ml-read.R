@@ -68,6 +68,10 @@ test_that("a block of syntax goes to the group that it names", {
   model <- sub("`Grant-White`", "GrantWhite", model)
   refused(resem_ml(model, data, group = "school"))
   refused(resem_ml(lavaan::sem(model, data, group = "school")))
+  numbered <- "group: 1\n x4 ~ x3 + 0*x5\n group: 2\n x4 ~ 0*x3 + x5"
+  expect_error(resem_ml(numbered, data[c(2:301, 1), ], group = "sex"), "group.label")
+  by_code <- function(data, ...) coef(resem_ml(numbered, data, group = "sex", lambda = 0, ...))
+  expect_equal(by_code(data[c(2:301, 1), ], group.label = 1:2), by_code(data))
   expect_error(resem_ml(model, data), "groups", class = "resem_error_syntax")
   expect_error(
     resem_ml("group: 1\n x4 ~ x3\n group: 2\n x4 ~ x5", data, group = "sex"), "covariates",

@@ -62,6 +62,7 @@ test_that("a selection from more covariates than rows can be refitted", {
   fit <- suppressWarnings(resem_ml(paste("y ~", paste0("X", 1:60, collapse = " + ")), data))
   ordinary <- stats::lm(y ~ ., data[c(TRUE, coef(fit)[1:60] != 0)])
   slopes <- utils::head(lavaan::coef(resem_refit(fit)), -1)
+  expect_error(resem_refit(fit, data[1:3, ]), "more rows", class = "resem_error_too_small")
   expect_equal(unname(slopes), unname(stats::coef(ordinary)[-1]), tolerance = 1e-5)
 })
 
@@ -119,7 +120,7 @@ test_that("a refit takes other moments, and refuses another model", {
     lavaan::coef(do.call(resem_refit, c(list(fit), moments))), lavaan::coef(expected),
     tolerance = 1e-5
   )
-  started <- resem_refit(fit, start = c(0.1, 0.4, 1))
+  started <- resem_refit(fit, start = expected)
   expect_equal(lavaan::coef(started), lavaan::coef(resem_refit(fit)), tolerance = 1e-4)
   for (other in list(list(std.lv = TRUE), list(group = "sex"), list(estim = "MLR"))) {
     expect_error(
