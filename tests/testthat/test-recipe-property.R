@@ -34,7 +34,7 @@ ordered_form <- function(x) {
   ordered(ifelse(is.na(x), "n/a", words[-3][x]), words)
 }
 factor_form <- function(x) factor(replace(x, is.na(x), -99))
-containers <- list(identity, tibble::as_tibble, data.table::setDT)
+containers <- list(identity, tibble::as_tibble, function(x) suppressWarnings(data.table::setDT(x)))
 
 # Over the cases, each column takes each form that its role allows.
 disguised <- function(case) {
