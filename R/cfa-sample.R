@@ -58,7 +58,7 @@ cfa_raw_sample <- function(model, source, roles, arguments) {
   if (anyNA(frame[setdiff(names(frame), names(roles)[roles != "variable"])])) {
     arguments$missing <- arguments[["missing"]] %||% missing_default(arguments)
   }
-  listwise <- tolower(arguments[["missing"]] %||% "listwise")[1] %in% c("listwise", "default")
+  listwise <- option_word(arguments, "missing") %in% c("listwise", "default")
   incomplete_data(source, fiml = !listwise || !anyNA(frame))
   check_enough_rows(if (listwise) sum(stats::complete.cases(frame)) else nrow(frame), length(items))
   arguments
@@ -75,7 +75,7 @@ has_items <- function(values) {
 missing_default <- function(arguments) {
   if (any(is_ordinal(arguments))) {
     "pairwise"
-  } else if (toupper(arguments[["estimator"]] %||% "ML")[1] %in% c("DEFAULT", "ML", "MLR", "MLF")) {
+  } else if (option_word(arguments, "estimator") %in% c("default", "ml", "mlr", "mlf")) {
     "ml"
   }
 }
@@ -107,7 +107,7 @@ item_units <- function(model, arguments, options) {
     # An ordered item stands for a normal variable of variance 1.
     units[is_ordinal(arguments)[model$items], ] <- 1
   }
-  standardized <- isTRUE(options[["std.ov"]]) || isTRUE(options[["correlation"]])
+  standardized <- isTRUE(arguments[["std.ov"]]) || isTRUE(arguments[["correlation"]])
   units[standardized | is.na(units) | units == 0] <- 1
   shared <- "loadings" %in% options[["group.equal"]]
   colnames(units) <- group_suffix(if (shared) rep(1, ncol(units)) else seq_len(ncol(units)))

@@ -101,8 +101,7 @@ add_lines <- function(model, lines) {
 
 # The syntax, the scale of the factors and the starting values that suit lavaan's `arguments`.
 cfa_defaults <- function(model, arguments) {
-  shaping <- c("group", "group.equal", "mimic", "effect.coding", "std.ov", "correlation")
-  shaping <- arguments[intersect(shaping, names(arguments))]
+  shaping <- arguments[names(arguments) %in% c("group", "group.equal", "mimic", "effect.coding")]
   options <- if (length(shaping) > 0) lavaan_options(shaping)
   model$orthogonal <- model$orthogonal || isTRUE(arguments[["orthogonal"]])
   units <- item_units(model, arguments, options)

@@ -70,7 +70,7 @@ lavaan_cost <- function(arguments, p, q) {
 
 # What the cost depends on, besides the size of the model.
 lavaan_workload <- function(arguments) {
-  option <- function(name, default = "default") tolower(c(arguments[[name]], default)[1])
+  option <- function(...) option_word(arguments, ...)
   data <- arguments[["data"]]
   groups <- if (is.null(data)) {
     length(arguments[["sample.nobs"]])

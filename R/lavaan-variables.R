@@ -39,6 +39,11 @@ alias_arguments <- function(arguments, aliases) {
   arguments
 }
 
+# The first word of an argument, as lavaan compares it. lavaan itself refuses what is no word.
+option_word <- function(arguments, name, default = "default") {
+  tolower(c(arguments[[name]], default)[1])
+}
+
 # For each column of the data among `arguments`: does lavaan take it for an ordered one?
 is_ordinal <- function(arguments) {
   data <- arguments[["data"]]

@@ -5,12 +5,12 @@
 moment_options <- list(
   estimator = "ML", missing = "listwise", fixed.x = FALSE, conditional.x = FALSE, std.ov = FALSE,
   correlation = FALSE, sample.cov.rescale = FALSE, sample.cov.robust = FALSE, likelihood = "normal",
-  ordered = FALSE, se = "robust.sem", test = "satorra.bentler"
+  ordered = FALSE, group.w.free = FALSE, se = "robust.sem", test = "satorra.bentler"
 )
 
 check_moment_arguments <- function(arguments) {
   fixed <- intersect(names(arguments), c(names(moment_options), sample_arguments, "aux"))
-  agrees <- function(name) identical(tolower(arguments[[name]]), tolower(moment_options[[name]]))
+  agrees <- function(name) option_word(arguments, name) %in% tolower(moment_options[[name]])
   refused <- Filter(Negate(agrees), setdiff(fixed, "ov.order"))
   if (length(refused) > 0) {
     refuse_terms(paste(refused, "="), "The correction has one group of independent rows, and its own

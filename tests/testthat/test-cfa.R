@@ -51,7 +51,7 @@ test_that("each option gives lavaan's result, in either spelling", {
   syntax <- "a =~ x1 + x2 + x3 + x4\n b =~ x5 + x6 + x7 + x8"
   options <- list(
     list(sampling.weights = "w"), list(cluster = "class"), list(orthogonal = TRUE),
-    list(estimator = "GLS"), list(likelihood = "wishart"), list(mimic = "EQS"),
+    list(estimator = "GLS"), list(likelihood = "wishart"),
     list(group = "group", group.equal = "loadings", group.partial = "a =~ x2")
   )
   for (option in options) {

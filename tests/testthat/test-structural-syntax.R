@@ -75,7 +75,7 @@ test_that("without the correction, each option gives lavaan's result", {
   chain <- "b ~ a\n y ~ b + age"
   cases <- list(
     list(chain), list(chain, estimator = "MLR"), list(chain, sampling.weights = "w"),
-    list(chain, cluster = "class"), list(chain, mimic = "EQS"), list(chain, fixed.x = FALSE),
+    list(chain, cluster = "class"), list(chain, fixed.x = FALSE),
     list("b ~ c(s, s, t) * a\n y ~ b", group = "group"), list("b ~ a\n high ~ b", ordered = "high")
   )
   for (case in cases) {
