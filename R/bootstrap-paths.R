@@ -31,15 +31,15 @@ plan_paths <- function(model, fit, data, type) {
 }
 
 # For syntax, the `paths` that Rust gives are each sample's moments. This puts the model's estimates
-# in their place, in the order of the `whole` sample's.
-fit_drawn_moments <- function(results, model, whole, control) {
+# in their place. It has the same parameters there as in the whole sample of so many `rows`.
+fit_drawn_moments <- function(results, model, rows, control) {
   drawn <- which(lengths(results) > 0)
   if (length(drawn) == 0) {
     return(results)
   }
-  arguments <- moment_arguments(model, whole$n_obs)
+  arguments <- moment_arguments(model, rows)
   sample_of <- function(result) moment_sample(model, result$paths, arguments$meanstructure)
-  estimate <- moment_estimator(arguments, sample_of(results[[drawn[1]]]), model, whole$parameters)
+  estimate <- moment_estimator(arguments, sample_of(results[[drawn[1]]]))
   if (control$progress) {
     cli::cli_progress_bar("Fitting the paths", total = length(drawn))
   }
@@ -51,31 +51,17 @@ fit_drawn_moments <- function(results, model, whole, control) {
   results
 }
 
-# A function that gives the estimates of the `parameters` in a sample like this one, or NULL. The
-# engine of resem_ml() takes a fraction of lavaan's time, so lavaan gets only what that refuses.
-moment_estimator <- function(arguments, sample, model, parameters) {
-  places_in <- function(lhs, op, rhs) {
-    spelled <- function(lhs, op, rhs) paste(lhs, op, replace(rhs, op == ":=", ""))
-    match(spelled(parameters$lhs, parameters$op, parameters$rhs), spelled(lhs, op, rhs))
-  }
+# A function that gives the free and then the defined parameters in a sample like this one, or NULL.
+# The engine of resem_ml() takes a fraction of lavaan's time, so lavaan gets only what that refuses.
+moment_estimator <- function(arguments, sample) {
   unpenalized <- list(lambda = 0, proper = FALSE, control = resem_control(threads = 1))
   fit <- try_quietly(do.call("resem_ml", c(arguments, sample, unpenalized)))
   if (!is.null(fit)) {
-    free <- fit$spec$free
-    defined <- names(defined_at(fit, 1))
-    places <- places_in(
-      to_user_names(c(free$lhs, defined), model$aliases),
-      c(free$op, rep(":=", length(defined))), to_user_names(c(free$rhs, defined), model$aliases)
-    )
-    return(function(sample) refit_moments(fit, sample$sample.cov, sample$sample.mean)[places])
+    return(function(sample) refit_moments(fit, sample$sample.cov, sample$sample.mean))
   }
   arguments <- with_defaults(list(se = "none", test = "none", baseline = FALSE), arguments)
   function(sample) {
-    object <- try_quietly(call_lavaan("sem", c(arguments, sample)))
-    if (!is.null(object) && inspect_lavaan(object, "converged")) {
-      found <- lavaan_estimates(object, model$aliases)$parameters
-      found$estimate[places_in(found$lhs, found$op, found$rhs)]
-    }
+    try_quietly(sem_result(call_lavaan("sem", c(arguments, sample)), NULL, Inf)$coefficients)
   }
 }
 

@@ -62,7 +62,7 @@ resem_bootstrap <- function(fit, model = NULL, times = 1000, type = c("cases", "
   check_memory(3 * plan$times * length(fit$loadings))
   results <- refit_resamples(fit, c(paths$args, correct = correct), plan, paths$imputations)
   if (is.character(model)) {
-    results <- fit_drawn_moments(results, paths$model, paths$whole, plan$control)
+    results <- fit_drawn_moments(results, paths$model, paths$whole$n_obs, plan$control)
   }
   results <- successful_resamples(results)
 

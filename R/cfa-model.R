@@ -4,7 +4,11 @@
 # from, and lavaan's `aliases` for those `items` and `factors`.
 cfa_model <- function(fit) {
   fit <- check_result(fit, c("resem", "resem_stability"), c("resem_fit", "resem_stability"))
-  pattern <- if (inherits(fit, "resem")) fit_pattern(fit) else stable_pattern(fit)
+  pattern <- if (inherits(fit, "resem")) {
+    list(fit = fit, loads = fit$loadings != 0, loadings = fit$common$loadings)
+  } else {
+    stable_pattern(fit)
+  }
   fit <- pattern$fit
   used <- rowSums(pattern$loads) > 0
   filled <- colSums(pattern$loads) > 0
@@ -23,10 +27,6 @@ cfa_model <- function(fit) {
   model$factors <- lavaan_aliases(colnames(model$loadings), reserved = model$items)
   model$aliases <- c(model$items, model$factors)
   model
-}
-
-fit_pattern <- function(fit) {
-  list(fit = fit, loads = fit$loadings != 0, loadings = fit$common$loadings)
 }
 
 # A stable loading that the fit itself lacks takes its mean over the resamples.
@@ -65,45 +65,36 @@ check_rotation <- function(model) {
 # With `scaled`, the table itself gives the factors unit variance. The factors that are `restated`
 # are the user's to identify.
 cfa_parameters <- function(model, units, scaled, restated = character()) {
-  items <- unname(model$items)
   factors <- unname(model$factors)
   cells <- which(model$loads, arr.ind = TRUE, useNames = FALSE)
   # lavaan points a factor the way of its first item, whose loading is 1 unless it is freed.
   cells <- cells[order(cells[, 2], -model$loadings[cells]), , drop = FALSE]
-  loadings <- cfa_rows(
-    factors[cells[, 2]], "=~", items[cells[, 1]], freed = scaled & !duplicated(cells[, 2])
-  )
+  items <- unname(model$items)[cells[, 1]]
   sizes <- colSums(model$loads) * !factors %in% restated
-  constraints <- list()
-  for (q in which(sizes == 2 & unrelated_factors(model))) {
+
+  labels <- character(length(items))
+  equalities <- NULL
+  related <- abs(model$phi) * sqrt(model$fit$n_obs) > 3 & row(model$phi) != col(model$phi)
+  for (q in which(sizes == 2 & (model$orthogonal | rowSums(related) == 0))) {
     rows <- which(cells[, 2] == q)
     signed <- sign(model$loadings[cells[rows, ]]) * units[cells[rows, 1], , drop = FALSE]
     pair <- equal_loadings(factors[q], signed, model$aliases)
-    loadings$label[rows] <- pair$labels
-    constraints <- c(constraints, list(pair$constraints))
+    labels[rows] <- pair$labels
+    equalities <- rbind(equalities, pair$equalities)
   }
-  alone <- unique(items[cells[sizes[cells[, 2]] == 1, 1]])
-  variances <- factors[rep(scaled, length(factors))]
+
+  unit <- if (scaled) factors
   pairs <- which(upper.tri(model$phi) & model$orthogonal, arr.ind = TRUE)
-  bind_parameters(c(list(
-    loadings, cfa_rows(variances, "~~", variances, fixed = 1),
-    cfa_rows(factors[pairs[, 1]], "~~", factors[pairs[, 2]], fixed = 0),
-    cfa_rows(alone, "~~", alone, fixed = 0)
-  ), constraints))
-}
-
-cfa_rows <- function(lhs, op, rhs, fixed = NA, freed = FALSE) {
-  new_parameters(lhs, op, rhs, fixed = fixed, freed = freed)
-}
-
-bind_parameters <- function(tables) {
-  new_frame(do.call(Map, c(f = c, tables)))
-}
-
-# The factors whose every correlation is within three standard errors of zero.
-unrelated_factors <- function(model) {
-  related <- abs(model$phi) * sqrt(model$fit$n_obs) > 3 & row(model$phi) != col(model$phi)
-  model$orthogonal | rowSums(related) == 0
+  alone <- unique(items[(sizes == 1)[cells[, 2]]])
+  counts <- c(length(items), length(unit), nrow(pairs) + length(alone), NROW(equalities))
+  later <- sum(counts[-1])
+  new_parameters(
+    lhs = c(factors[cells[, 2]], unit, factors[pairs[, 1]], alone, equalities[, 1]),
+    op = rep(c("=~", "~~", "~~", "=="), counts),
+    rhs = c(items, unit, factors[pairs[, 2]], alone, equalities[, 2]),
+    label = c(labels, character(later)), fixed = rep(c(NA, 1, 0, NA), counts),
+    freed = c(scaled & !duplicated(cells[, 2]), logical(later)), term = character(sum(counts))
+  )
 }
 
 # Two items identify only the product of their loadings, so these are made equal in size on the
@@ -113,25 +104,21 @@ equal_loadings <- function(factor, signed, reserved) {
   labels <- outer(stems, colnames(signed) %||% "", paste0)
   ratios <- vapply(signed[2, ] / signed[1, ], format, "",
                    digits = 6, scientific = FALSE, decimal.mark = ".")
-  first <- !duplicated(labels[1, ])
+  equalities <- cbind(labels[2, ], paste0(ratios, "*", labels[1, ]))
   list(
     labels = if (ncol(labels) == 1) stems else sprintf("c(%s)", apply(labels, 1, toString)),
-    constraints = cfa_rows(labels[2, first], "==", paste0(ratios, "*", labels[1, ])[first])
+    equalities = equalities[!duplicated(labels[1, ]), , drop = FALSE]
   )
 }
 
 # The fit's own common-factor estimates, for items with standard deviations `units`.
 cfa_starts <- function(model, units) {
   cells <- which(model$loads, arr.ind = TRUE)
-  pairs <- which(upper.tri(model$phi) & !model$orthogonal, arr.ind = TRUE)
-  free <- rowSums(model$loads[, colSums(model$loads) == 1, drop = FALSE]) == 0
-  errors <- model$uniqueness * units^2
-  items <- unname(model$items)
-  factors <- unname(model$factors)
-  new_frame(list(
-    lhs = c(factors[cells[, 2]], items[free], factors[pairs[, 1]]),
-    op = rep(c("=~", "~~"), c(nrow(cells), sum(free) + nrow(pairs))),
-    rhs = c(items[cells[, 1]], items[free], factors[pairs[, 2]]),
-    est = c((model$loadings * units)[cells], unname(errors[free]), model$phi[pairs])
-  ))
+  pairs <- which(upper.tri(model$phi), arr.ind = TRUE)
+  new_parameters(
+    lhs = c(model$factors[cells[, 2]], model$items, model$factors[pairs[, 1]]),
+    op = rep(c("=~", "~~"), c(nrow(cells), length(model$items) + nrow(pairs))),
+    rhs = c(model$items[cells[, 1]], model$items, model$factors[pairs[, 2]]),
+    est = c((model$loadings * units)[cells], model$uniqueness * units^2, model$phi[pairs])
+  )[c("lhs", "op", "rhs", "est")]
 }

@@ -21,12 +21,8 @@ cfa_sample <- function(model, data, arguments) {
 }
 
 cfa_covariance_sample <- function(model, source, roles, arguments) {
-  for_rows <- names(design_roles(arguments))
-  if (length(for_rows) > 0) {
-    abort_resem("covariance", c(
-      "A covariance matrix has no rows, so it has no column {listing(for_rows)}.",
-      i = "Give the raw data as {.arg data}."
-    ))
+  if (length(design_roles(arguments)) > 0) {
+    abort_resem("covariance", "A covariance matrix has no groups, clusters or weights.")
   }
   rows <- check_count(arguments[["sample.nobs"]], name = "sample.nobs")
   check_enough_rows(rows, length(model$items))

@@ -71,26 +71,28 @@ endogenous <- function(table) {
 # lavaan would otherwise fix. The sides of a constraint or of a `:=` are written as they are.
 write_syntax <- function(parameters, aliases = NULL) {
   op <- parameters$op
+  lhs <- parameters$lhs
+  terms <- parameters$rhs
   relation <- op %in% c("=~", "~", "~~", "~1")
-  variables <- setdiff(c(parameters$lhs[relation], parameters$rhs[relation]), "")
-  aliases <- aliases %||% lavaan_aliases(variables)
-  side <- function(names) ifelse(relation, to_lavaan_names(names, aliases), names)
-  lhs <- side(parameters$lhs)
-  rhs <- replace(side(parameters$rhs), op == "~1", "1")
+  aliases <- aliases %||% lavaan_aliases(setdiff(c(lhs[relation], terms[relation]), ""))
+  if (any(aliases != names(aliases))) {
+    lhs[relation] <- to_lavaan_names(lhs[relation], aliases)
+    terms[relation] <- to_lavaan_names(terms[relation], aliases)
+  }
+  terms[op == "~1"] <- "1"
   op[op == "~1"] <- "~"
 
   # A term takes one modifier, so a parameter with a value and a label is written twice.
-  fixed <- parameters[["fixed"]] %||% NA
-  valued <- rep_len(!is.na(fixed) | parameters[["freed"]] %||% FALSE, length(op))
+  fixed <- rep_len(as.double(.subset2(parameters, "fixed") %||% NA), length(op))
+  valued <- !is.na(fixed) | .subset2(parameters, "freed") %||% FALSE
   labelled <- relation & nzchar(parameters$label)
-  with_value <- sprintf("%.15g*%s", as.double(fixed), rhs)
-  with_label <- paste0(parameters$label, "*", rhs)
-  terms <- ifelse(valued, with_value, ifelse(labelled, with_label, rhs))
-  terms[valued & labelled] <- paste(with_value, "+", with_label)[valued & labelled]
+  with_label <- paste0(parameters$label[labelled], "*", terms[labelled])
+  terms[valued] <- sprintf("%.15g*%s", fixed[valued], terms[valued])
+  terms[labelled] <- ifelse(valued[labelled], paste(terms[labelled], "+", with_label), with_label)
 
   # Successive loadings of one factor, or predictors of one outcome, share a line.
-  start <- paste(lhs, op)
-  first <- !op %in% c("=~", "~") | start != c("", start[-length(start)])
+  last <- length(op)
+  first <- !op %in% c("=~", "~") | lhs != c("", lhs[-last]) | op != c("", op[-last])
   sums <- vapply(split(terms, cumsum(first)), paste, "", collapse = " + ")
-  mark_aliases(paste0(start[first], " ", sums, "\n", collapse = ""), aliases)
+  mark_aliases(paste0(lhs[first], " ", op[first], " ", sums, "\n", collapse = ""), aliases)
 }

@@ -3,7 +3,7 @@
 # What Rust reads: the observed `multipliers` of each column, the factor that each multiplies (0 for
 # none), and whether to `regress` the last on the others. `scored` marks the rows with any item.
 model_design <- function(model, fit, frame, scored) {
-  frame[model$factors] <- list(ifelse(scored, 1, NA))
+  frame <- with_columns(frame, rlang::rep_named(model$factors, list(c(NA, 1)[scored + 1])))
   regress <- model$kind == "formula"
   design <- if (regress) formula_design(model, frame) else syntax_design(model, frame)
   infinite <- design$names[colSums(is.infinite(design$multipliers)) > 0]

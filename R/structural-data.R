@@ -13,7 +13,7 @@ read_sample <- function(fit, model, data, items) {
   frames <- if (is.null(added)) sample$frames else join_frames(sample$frames, added$frames)
   observed <- frames[[1]]
   outside <- outside_variables(model, fit$input, observed)
-  frames <- lapply(if (length(frames) > 1) frames[-1] else frames, replace, names(outside), outside)
+  frames <- lapply(if (length(frames) > 1) frames[-1] else frames, with_columns, outside)
   list(
     sets = rep_len(sample$sets, length(frames)), frames = frames, observed = observed,
     scored = scored
@@ -69,7 +69,11 @@ join_frames <- function(frames, added) {
   if (!length(added) %in% c(1, length(frames)) && length(frames) > 1) {
     abort_resem("data", "{.arg data} must have the fit's {length(frames) - 1} imputations.")
   }
-  Map(function(frame, columns) replace(frame, names(columns), columns), frames, added)
+  Map(with_columns, frames, added)
+}
+
+with_columns <- function(frame, columns) {
+  `class<-`(replace(unclass(frame), names(columns), columns), "data.frame")
 }
 
 # A formula looks in its environment for what the data lack. What has a value there for each row is

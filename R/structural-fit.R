@@ -86,7 +86,7 @@ fit_structure <- function(model, fit, sample) {
       return(fit_corrected(model, fit, bake_items(fit$input, set), frame))
     }
     scores <- stats::predict(fit, if (!sample$scored) set)
-    frame[model$factors] <- matrix_frame(scores[, model$factors, drop = FALSE])
+    frame <- with_columns(frame, matrix_frame(scores[, model$factors, drop = FALSE]))
     if (model$kind == "formula") fit_lm(model, frame) else fit_sem(model, frame)
   }
   result <- pool_imputations(Map(fit_set, sample$frames, sample$sets))

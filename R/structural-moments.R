@@ -45,14 +45,14 @@ syntax_design <- function(model, frame) {
 
 # The arguments of lavaan::sem() or resem_ml() for the model, but for its sample.
 moment_arguments <- function(model, rows) {
-  arguments <- model$arguments[!names(model$arguments) %in% names(moment_options)]
-  means <- any(model$rows$op == "~1") ||
-    (length(arguments) > 0 && lavaan_options(arguments)$meanstructure)
-  own <- list(
-    model = if (model$correct) complete_syntax(model) else model$syntax, sample.nobs = rows,
-    meanstructure = means
-  )
-  with_defaults(c(own, moment_options[c("fixed.x", "sample.cov.rescale")]), arguments)
+  given <- model$arguments
+  given <- given[!names(given) %in% setdiff(names(moment_options), "fixed.x")]
+  means <- any(model$rows$op == "~1") || (length(given) > 0 && lavaan_options(given)$meanstructure)
+  own <- list(sample.nobs = rows, sample.cov.rescale = FALSE, meanstructure = means)
+  if (model$correct) {
+    own <- c(own, model = complete_syntax(model), fixed.x = FALSE)
+  }
+  with_defaults(own, c(given, model = model$syntax))
 }
 
 # One covariance in the syntax would make lavaan fix its variables' other covariances at zero.

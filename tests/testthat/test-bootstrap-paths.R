@@ -40,3 +40,19 @@ test_that("options reach every sample", {
   formula <- resem_bootstrap(fit, y ~ a, 4, seed = 1)$draws
   expect_equal(unname(syntax[, c("y~1", "y~a")]), unname(formula[, 1:2]), tolerance = 1e-4)
 })
+
+test_that("each column of the draws belongs to its term", {
+  fit <- stage2_fit(stage2_data(2000))
+  models <- c(
+    "y ~ s * a + s * age + b\n c ~ 1 + a\n half := s / 2\n y ~~ c",
+    "y ~ s * a + t * b\n a ~~ c\n s * t == -0.1"
+  )
+  for (model in models) {
+    for (correct in c(TRUE, FALSE)) {
+      resampled <- suppressWarnings(resem_bootstrap(fit, model, 3, correct = correct, seed = 1))
+      paths <- tidy(suppressWarnings(resem_structural(fit, model, correct = correct)))
+      centre <- colMeans(resampled$draws)[seq_along(paths$term)]
+      expect_true(all(abs(centre - paths$estimate) < 3 * paths$std.error + 0.01))
+    }
+  }
+})

@@ -51,13 +51,14 @@ test_that("each option gives lavaan's result, in either spelling", {
   syntax <- "a =~ x1 + x2 + x3 + x4\n b =~ x5 + x6 + x7 + x8"
   options <- list(
     list(sampling.weights = "w"), list(cluster = "class"), list(orthogonal = TRUE),
-    list(estimator = "GLS"), list(likelihood = "wishart"),
+    list(estimator = "GLS"), list(likelihood = "wishart"), list(mimic = "Mplus"),
     list(group = "group", group.equal = "loadings", group.partial = "a =~ x2")
   )
   for (option in options) {
-    theirs <- run_lavaan("cfa", c(list(syntax, data, std.lv = TRUE), option))
+    # lavaan 0.6 warns of its own choice of information for clusters.
+    theirs <- suppressWarnings(run_lavaan("cfa", c(list(syntax, data, std.lv = TRUE), option)))
     names(option) <- chartr(".", "_", names(option))
-    ours <- do.call(resem_cfa, c(list(fit), option))
+    ours <- suppressWarnings(do.call(resem_cfa, c(list(fit), option)))
     expect_same_model(ours, theirs)
     errors <- function(object) sort(unname(diag(lavaan::vcov(object))))
     expect_equal(errors(ours), errors(theirs), tolerance = 1e-3)

@@ -75,13 +75,14 @@ test_that("without the correction, each option gives lavaan's result", {
   chain <- "b ~ a\n y ~ b + age"
   cases <- list(
     list(chain), list(chain, estimator = "MLR"), list(chain, sampling.weights = "w"),
-    list(chain, cluster = "class"), list(chain, fixed.x = FALSE),
+    list(chain, cluster = "class"), list(chain, mimic = "Mplus"), list(chain, fixed.x = FALSE),
     list("b ~ c(s, s, t) * a\n y ~ b", group = "group"), list("b ~ a\n high ~ b", ordered = "high")
   )
   for (case in cases) {
-    theirs <- run_lavaan("sem", c(case, list(data = scored)))
+    # lavaan 0.6 warns of its own choice of information for clusters.
+    theirs <- suppressWarnings(run_lavaan("sem", c(case, list(data = scored))))
     names(case) <- chartr(".", "_", rlang::names2(case))
-    ours <- do.call(resem_structural, c(list(fit), case, correct = FALSE))
+    ours <- suppressWarnings(do.call(resem_structural, c(list(fit), case, correct = FALSE)))
     expect_equal(coef(ours), c(unclass(lavaan::coef(theirs))))
     expect_equal(vcov(ours), unclass(lavaan::vcov(theirs)))
     measures <- lavaan::fitMeasures(theirs)
