@@ -23,6 +23,30 @@ test_that("the LASSO's curve runs from lambda_max to nearly no penalty", {
   }
 })
 
+test_that("the LASSO's curve has no gaps, and no penalty beats the chosen one", {
+  for (seed in 1:30) {
+    x <- simulated_items(30, 4, 4, reliability = 0.4, correlation = 0.3, seed = seed)
+    lasso <- function(...) {
+      suppressWarnings(resem_fit(x, 4, method = "lasso", unshrink = seed %% 2 == 0, ..., seed = 1))
+    }
+    fit <- lasso()
+    curve <- resem_tuning(fit)
+    # The grid has every hundredth of 2N, the penalty that leaves nothing.
+    hundredths <- round(100 * curve$lambda / (2 * 30), 6)
+    expect_true(all(seq_len(max(hundredths)) %in% hundredths))
+    expect_identical(curve$lambda[curve$chosen], fit$lambda)
+    expect_equal(max(curve$index), fit$index)
+  }
+})
+
+test_that("the LASSO's curve shows the fits that its penalties give", {
+  x <- ability_tests()
+  curve <- resem_tuning(resem_fit(x, 3, method = "lasso", seed = 1))
+  curve <- curve[curve$nonzero >= 8, ]
+  index <- vapply(curve$lambda, function(own) resem_fit(x, 3, lambda = own, seed = 1)$index, 0)
+  expect_equal(curve$index, index, tolerance = 1e-4)
+})
+
 test_that("a long curve is thinned", {
   fit <- resem_fit(simulated_items(30, 2, 300), 2, method = "cardinality", seed = 1)
   curve <- resem_tuning(fit)

@@ -5,6 +5,8 @@
 pub enum Status {
     Converged,
     IterationLimit,
+    /// There is no optimum, or no step leads toward it.
+    Failed,
 }
 
 impl Status {

@@ -19,6 +19,8 @@ const START_CORRELATION: f64 = 0.99;
 pub enum PhiStructure {
     Free,
     Identity,
+    /// Those that the model has.
+    Fixed,
 }
 
 /// Sigma = P Phi P' + diag(psi), for standardized variables and factors.

@@ -175,6 +175,11 @@ impl<'a> Posterior<'a> {
         let (weighted, mut information) = model.information();
         let (mut image, mut cross) = covariance.image(weighted, exec)?;
         let mut phi = best_phi(model, &information, &cross)?;
+        // An indefinite S, or factors that have merged, can lead out of the positive definite
+        // matrices. Staying put never lowers the likelihood.
+        if model.phi_structure == PhiStructure::Fixed || !phi.whitener().1 {
+            phi.as_mut().copy_from(&model.phi);
+        }
 
         let scale: Vec<f64> = (0..phi.size).map(|q| phi[(q, q)].sqrt()).collect();
         phi.rescale(&scale.iter().map(|x| x.recip()).collect::<Vec<_>>());

@@ -5,7 +5,10 @@ use faer::{Mat, MatMut, MatRef};
 use crate::num::blocks::{PARALLEL_CELLS, row_blocks};
 use crate::num::dense::{cells, cells_mut};
 use crate::num::simd::{keep_if, sum_by, vectorize};
-use crate::{Exec, Result};
+use crate::{Error, Exec, Result};
+
+/// Beyond these standard deviations, a difference of two values or its reciprocal can overflow.
+const SCALES: std::ops::Range<f64> = 1e-304..1e304;
 
 /// Column means, and standard deviations with divisor N. A constant column has scale 0.
 #[derive(Clone, Debug)]
@@ -28,8 +31,8 @@ pub fn summarize(column: &[f64]) -> [f64; 3] {
     };
     let count = sum_by(column, |x| f64::from(!x.is_nan()));
     let spread = sum_by(column, |x| or_zero(x - first).abs()) / count;
-    if spread < f64::MIN_POSITIVE {
-        return [count, first, 0.0];
+    if !spread.is_normal() {
+        return [count, first, spread];
     }
     let mean = first + sum_by(column, |x| or_zero(x - first)) / count;
     let unit = spread.recip();
@@ -53,7 +56,14 @@ impl Scaling {
             Ok(block)
         })?;
         let part = |index: usize| blocks.iter().flatten().map(|x| x[index]).collect();
-        let (center, scale) = (part(1), part(2));
+        let (center, scale): (_, Vec<f64>) = (part(1), part(2));
+        let in_range = |&scale: &f64| scale == 0.0 || SCALES.contains(&scale);
+        if let Some(j) = scale.iter().position(|scale| !in_range(scale)) {
+            return Err(Error::Estimation(format!(
+                "The values of variable {} are too large or too small to compute with. Rescale it.",
+                j + 1
+            )));
+        }
         Ok((Self { center, scale }, part(0)))
     }
 

@@ -20,6 +20,8 @@ use crate::{Exec, Result, Status};
 
 /// Loadings whose sum is below this cancel, as far as the iterations can tell.
 const CANCEL: f64 = 1e-5;
+/// Common-factor loadings are seldom above 1 or the least-squares ones, and never by this ratio.
+const RUNAWAY: f64 = 1.5;
 
 #[derive(Clone, Debug)]
 pub struct Fit {
@@ -87,11 +89,14 @@ pub fn fit(moments: &Moments, settings: &Settings, seed: u64, exec: Exec) -> Res
     let (variance, communalities) = explained(&solver.scores, &loadings, total);
     drop(solver);
 
-    let plain = || FactorModel::start(loadings.as_ref(), phi.as_ref(), settings.phi_structure);
-    let mut start = common.unwrap_or_else(plain);
-    keep_zeros(&mut start.loadings, &loadings);
-    let (common, common_status) =
-        estimate(covariance, start, Limits::precise(moments.items()), exec)?;
+    let (common, common_status) = common_model(
+        moments,
+        &loadings,
+        &phi,
+        common,
+        settings.phi_structure,
+        exec,
+    )?;
     let mut fit = Fit {
         selection: sparse.map(|first| selection(&engine, &first, &loadings)),
         loadings,
@@ -107,7 +112,7 @@ pub fn fit(moments: &Moments, settings: &Settings, seed: u64, exec: Exec) -> Res
         starts: found.starts.0,
         starts_at_best: found.starts.1,
         common,
-        common_status: common_status.max(moments.status),
+        common_status,
     };
     // The largest factor comes first, unless the user's pattern or counts have told them apart.
     let counted = matches!(settings.method, Method::Cardinality(Count::PerFactor(_)));
@@ -121,6 +126,40 @@ pub fn fit(moments: &Moments, settings: &Settings, seed: u64, exec: Exec) -> Res
         congruence: vec![],
     });
     Ok(fit)
+}
+
+/// The common-factor estimates on the pattern of `loadings`, from those that `chose` it, if any.
+///
+/// Where the pattern does not identify the factors' correlations, the likelihood is flat or rises as
+/// two factors merge and their loadings grow to cancel. The correlations are then held at `phi`,
+/// those of the scores. For an indefinite matrix even that may fail, and leave only the start.
+fn common_model(
+    moments: &Moments,
+    loadings: &Mat<f64>,
+    phi: &Mat<f64>,
+    chose: Option<FactorModel>,
+    phi_structure: PhiStructure,
+    exec: Exec,
+) -> Result<(FactorModel, Status)> {
+    let from = |start| {
+        estimate(
+            &moments.covariance,
+            start,
+            Limits::precise(moments.items()),
+            exec,
+        )
+    };
+    let plain = |structure| FactorModel::start(loadings.as_ref(), phi.as_ref(), structure);
+    let mut start = chose.unwrap_or_else(|| plain(phi_structure));
+    keep_zeros(&mut start.loadings, loadings);
+    let most = RUNAWAY * loadings.norm_max().clamp(1.0, 2.0);
+    let is_sound = |model: &FactorModel| model.loadings.norm_max() <= most;
+    let (model, status) = from(start)?;
+    if is_sound(&model) {
+        return Ok((model, status.max(moments.status)));
+    }
+    let held = Some(from(plain(PhiStructure::Fixed))?.0).filter(is_sound);
+    Ok((held.unwrap_or_else(|| plain(phi_structure)), Status::Failed))
 }
 
 /// The weights and the correlations of the scores. A factor without loadings scores zero.

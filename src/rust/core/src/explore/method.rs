@@ -8,7 +8,7 @@ use crate::least_squares::alternate::Solution;
 use crate::least_squares::curve::over_counts;
 use crate::least_squares::engine::{Engine, Point};
 use crate::least_squares::problem::Rule;
-use crate::least_squares::search::Found;
+use crate::least_squares::search::{Found, search};
 use crate::least_squares::{lasso, lasso_path};
 use crate::moments::Moments;
 use crate::{Exec, Result};
@@ -34,11 +34,12 @@ pub fn engine<'a>(
 }
 
 pub fn run(engine: &Engine, settings: &Settings, exec: Exec) -> Result<Outcome> {
-    let search = |rule, structure| engine.search(engine.problem(rule, structure), &[], exec);
+    let solve =
+        |rule, structure| search(engine.problem(rule, structure), &engine.starts, None, exec);
     let (mut sparse, mut common) = (None, None);
     let found = match &settings.method {
         _ if engine.pattern.count(Entry::Select) == 0 => {
-            search(Rule::UNPENALIZED, settings.phi_structure)?
+            solve(Rule::UNPENALIZED, settings.phi_structure)?
         }
         Method::Cardinality(count) => {
             let rule = match count {
@@ -46,25 +47,25 @@ pub fn run(engine: &Engine, settings: &Settings, exec: Exec) -> Result<Outcome> 
                 Count::Total(total) => Rule::Total(*total),
                 Count::PerFactor(counts) => Rule::PerFactor(counts),
             };
-            search(rule, settings.phi_structure)?
+            solve(rule, settings.phi_structure)?
         }
         Method::Lasso(Lambda::Tuned) => lasso_path::tune(engine, settings.unshrink, exec)?.0,
         Method::Lasso(Lambda::Given(lambda)) => {
-            lasso::at(engine, lambda / (2.0 * engine.moments.n), &[], exec)?
+            lasso::at(engine, lambda / (2.0 * engine.moments.n), None, exec)?
         }
         Method::Lasso(Lambda::Leaving(count)) => {
-            let guide = search(Rule::Total(*count), PhiStructure::Identity)?.best;
+            let guide = solve(Rule::Total(*count), PhiStructure::Identity)?.best;
             lasso::leaving(engine, *count, &guide.loadings, exec)?
         }
         Method::TwoStep => {
-            let first = sparse.insert(search(Rule::Tuned, PhiStructure::Identity)?.best);
+            let first = sparse.insert(solve(Rule::Tuned, PhiStructure::Identity)?.best);
             lasso::leaving(engine, first.merit.nonzero, &first.loadings, exec)?
         }
         Method::Refined => {
             let mut problem = engine.problem(Rule::Tuned, PhiStructure::Identity);
             let budget = settings.budget.for_first_step(problem.cost());
             problem.budget = &budget;
-            let first = engine.search(problem, &[], exec)?;
+            let first = search(problem, &engine.starts, None, exec)?;
             let (best, model) = refine(engine, settings, &first.best.loadings, exec)?;
             (sparse, common) = (Some(first.best), Some(model));
             Found { best, ..first }

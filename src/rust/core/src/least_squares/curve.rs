@@ -3,6 +3,7 @@
 use super::budget::Budget;
 use super::engine::{Engine, Point};
 use super::problem::Rule;
+use super::search::search;
 use crate::common::PhiStructure;
 use crate::common::pattern::Entry;
 use crate::{Exec, Result};
@@ -13,7 +14,7 @@ const SIDE: usize = 150;
 /// From few loadings to many, by warm starts from the best count.
 pub fn over_counts(engine: &Engine, phi_structure: PhiStructure, exec: Exec) -> Result<Vec<Point>> {
     let (pattern, tuned) = (&engine.pattern, engine.problem(Rule::Tuned, phi_structure));
-    let peak = engine.search(tuned, &[], exec)?.best;
+    let peak = search(tuned, &engine.starts, None, exec)?.best;
     let (from, free) = (peak.merit.nonzero, pattern.count(Entry::Free));
     let unanchored = |&q: &usize| !pattern.column(q).contains(&Entry::Free);
     let fewest = free + (0..pattern.shape().1).filter(unanchored).count();

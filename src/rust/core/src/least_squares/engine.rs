@@ -1,10 +1,7 @@
 //! What the methods share: the data, the pattern, the starts and the Index of Sparseness.
 
-use faer::Mat;
-
 use super::budget::Budget;
 use super::problem::{Merit, Problem, Rule};
-use super::search::{Found, search};
 use super::starts::Starts;
 use crate::common::PhiStructure;
 use crate::common::pattern::Pattern;
@@ -65,11 +62,6 @@ impl<'a> Engine<'a> {
             rule,
             phi_structure,
         }
-    }
-
-    /// The best solution of `problem` from the `given` starts and the usual ones.
-    pub fn search(&self, problem: Problem, given: &[Mat<f64>], exec: Exec) -> Result<Found> {
-        search(problem, &self.starts, given, exec)
     }
 
     /// Equation 6.

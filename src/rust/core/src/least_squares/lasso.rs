@@ -2,15 +2,13 @@
 //!
 //! Penalties are held as thresholds on a loading, lambda / 2N. At 1 or more nothing is left.
 
-use std::slice::from_ref;
-
 use faer::Mat;
 
 use super::alternate::Solution;
 use super::budget::Budget;
 use super::engine::Engine;
 use super::problem::{Problem, Rule};
-use super::search::{Found, SAME};
+use super::search::{Found, SAME, search};
 use crate::common::PhiStructure;
 use crate::{Exec, Result};
 
@@ -30,15 +28,15 @@ pub fn problem<'a>(engine: &'a Engine, threshold: f64) -> Problem<'a> {
 }
 
 /// The multi-start solution at one threshold.
-pub fn at(engine: &Engine, threshold: f64, given: &[Mat<f64>], exec: Exec) -> Result<Found> {
-    let mut found = engine.search(problem(engine, threshold), given, exec)?;
+pub fn at(engine: &Engine, threshold: f64, given: Option<&Mat<f64>>, exec: Exec) -> Result<Found> {
+    let mut found = search(problem(engine, threshold), &engine.starts, given, exec)?;
     found.threshold = Some(threshold);
     Ok(found)
 }
 
-/// Whether a multi-start found a real improvement on the merit `value` of a warm start.
-pub(super) fn improves(found: &Found, value: f64) -> bool {
-    found.best.merit.value > value * (1.0 + SAME)
+/// Whether a solution is a real improvement on a known one.
+pub(super) fn improves(new: &Solution, known: &Solution) -> bool {
+    new.merit.value > known.merit.value * (1.0 + SAME)
 }
 
 /// The binary-search oracle. The count can skip `target`; then the nearest one is returned.
@@ -49,7 +47,7 @@ pub fn leaving(engine: &Engine, target: usize, guide: &Mat<f64>, exec: Exec) -> 
         .col_iter()
         .flat_map(|column| column.iter().map(|p| p.abs()));
     let mut threshold = BELOW_WEAKEST * sizes.filter(|&size| size > 0.0).fold(1.0, f64::min);
-    let mut anchor = at(engine, threshold, from_ref(guide), exec)?;
+    let mut anchor = at(engine, threshold, Some(guide), exec)?;
     let miss = |found: &Found| found.best.merit.nonzero.abs_diff(target);
     let mut nearest: Option<Found> = None;
     for _ in 0..Budget::RETRACES {
@@ -58,8 +56,8 @@ pub fn leaving(engine: &Engine, target: usize, guide: &Mat<f64>, exec: Exec) -> 
         }
         let best;
         (threshold, best) = bisect(engine, target, threshold, anchor.best, exec)?;
-        anchor = at(engine, threshold, from_ref(&best.loadings), exec)?;
-        let settled = !improves(&anchor, best.merit.value);
+        anchor = at(engine, threshold, Some(&best.loadings), exec)?;
+        let settled = !improves(&anchor.best, &best);
         let candidate = Found { best, ..anchor };
         nearest = nearest
             .filter(|known| miss(known) < miss(&candidate))

@@ -2,21 +2,30 @@
 
 use std::collections::BTreeMap;
 
-use faer::Mat;
-
 use super::alternate::Solution;
 use super::budget::Budget;
 use super::engine::{Engine, Point};
 use super::lasso::{at, improves, problem};
 use super::search::Found;
 use crate::common::pattern::Entry;
+use crate::error::require_memory;
 use crate::{Exec, Result};
 
 /// The path takes every fifth place on the grid, and every place near its peak.
 const COARSE: usize = 5;
+/// Points with one count and indices within this share are one solution, converged more or less.
+const SAME_INDEX: f64 = 1e-5;
 
-/// The lowest loss seen at each place. Warm starts can stay on a branch after it has stopped being
-/// the best, so the curve is the envelope of all the paths that were traced.
+/// The solution with the lowest loss seen at a place.
+struct Stop {
+    solution: Solution,
+    point: Point,
+    /// The record of the multi-start that has confirmed it, if one has.
+    starts: Option<(usize, usize)>,
+}
+
+/// Warm starts can stay on a branch after it has stopped being the best, so the curve is the
+/// envelope of all the paths that were traced.
 struct Envelope<'a> {
     engine: &'a Engine<'a>,
     unshrink: bool,
@@ -24,9 +33,7 @@ struct Envelope<'a> {
     places: usize,
     /// The count at lambda_max, where each factor has one loading left.
     fewest: usize,
-    points: BTreeMap<usize, (f64, Point)>,
-    /// The loadings at each path's highest index.
-    guides: Vec<Mat<f64>>,
+    stops: BTreeMap<usize, Stop>,
 }
 
 impl Envelope<'_> {
@@ -34,152 +41,165 @@ impl Envelope<'_> {
         place as f64 / self.places as f64
     }
 
-    /// The point of a solution as it would be returned, with or without its shrinkage.
-    fn point(
-        &self,
-        place: usize,
-        solution: &Solution,
-        tolerance: f64,
-        exec: Exec,
-    ) -> Result<Point> {
-        let mut merit = solution.merit;
+    /// The point is that of the solution as it would be returned, with or without its shrinkage.
+    fn stop(&self, place: usize, solution: Solution, tolerance: f64, exec: Exec) -> Result<Stop> {
+        let (unpenalized, mut merit) = (problem(self.engine, 0.0), solution.merit);
         if self.unshrink {
-            let unpenalized = problem(self.engine, 0.0);
             merit = unpenalized
                 .refit(&solution.loadings, tolerance, exec)?
                 .merit;
         }
-        Ok(self.engine.point(merit, Some(self.threshold(place))))
+        let (point, starts) = (self.engine.point(merit, Some(self.threshold(place))), None);
+        Ok(Stop {
+            solution,
+            point,
+            starts,
+        })
     }
 
     /// Warm-starts from `start` through `places`, on either side of `center`.
     fn trace(
         &mut self,
-        start: &Mat<f64>,
+        start: Solution,
         center: usize,
         places: Vec<usize>,
         exec: Exec,
     ) -> Result<()> {
-        let (upward, mut downward): (Vec<_>, Vec<_>) =
-            places.iter().partition(|&&place| place >= center);
-        downward.reverse();
+        require_memory(places.len() * start.loadings.nrows() * start.loadings.ncols())?;
         exec.plan(places.len());
-        let sides = exec.map([upward, downward], |side: Vec<usize>| {
-            let (mut loadings, mut found) = (start.clone(), Vec::new());
-            let mut peak = (f64::MIN, start.clone());
-            for &place in &side {
-                let mut solver = problem(self.engine, self.threshold(place)).solver(exec);
-                let solution = solver.run(loadings, Budget::PENALTY_PATH)?;
-                let point = self.point(place, &solution, Budget::PENALTY_PATH, exec)?;
-                exec.advance(1);
-                found.push((place, solution.merit.value, point));
-                loadings = solution.loadings;
-                if point.index > peak.0 {
-                    peak = (point.index, loadings.clone());
+        let (below, above) = places.split_at(places.partition_point(|&place| place < center));
+        let sides = exec.map(
+            [above.to_vec(), below.iter().rev().copied().collect()],
+            |side| {
+                let (mut loadings, mut stops) = (start.loadings.clone(), Vec::new());
+                for &place in &side {
+                    let mut solver = problem(self.engine, self.threshold(place)).solver(exec);
+                    let solution = solver.run(loadings, Budget::PENALTY_PATH)?;
+                    loadings = solution.loadings.clone();
+                    let stop = self.stop(place, solution, Budget::PENALTY_PATH, exec)?;
+                    let is_last = place >= center && stop.point.nonzero <= self.fewest;
+                    stops.push((place, stop));
+                    exec.advance(1);
+                    if is_last {
+                        break;
+                    }
                 }
-                if place >= center && point.nonzero <= self.fewest {
-                    break;
-                }
-            }
-            exec.advance(side.len() - found.len());
-            Ok((found, peak))
-        })?;
-        let (found, peaks): (Vec<_>, Vec<_>) = sides.into_iter().unzip();
-        for (place, value, point) in found.into_iter().flatten() {
-            if self.points.get(&place).is_none_or(|known| value > known.0) {
-                self.points.insert(place, (value, point));
+                exec.advance(side.len() - stops.len());
+                Ok(stops)
+            },
+        )?;
+        for (place, stop) in sides.into_iter().flatten() {
+            let beats = |known: &Stop| match known.starts {
+                Some(_) => improves(&stop.solution, &known.solution),
+                None => stop.solution.merit.value > known.solution.merit.value,
+            };
+            if self.stops.get(&place).is_none_or(beats) {
+                self.stops.insert(place, stop);
             }
         }
-        self.guides.extend(
-            peaks
-                .into_iter()
-                .max_by(|a, b| a.0.total_cmp(&b.0))
-                .map(|peak| peak.1),
-        );
         Ok(())
     }
 
+    /// The place with the highest index, and among equals a confirmed one.
     fn peak(&self) -> usize {
+        let height = |stop: &Stop| (stop.point.index, stop.starts.is_some());
+        let lower = |a: &Stop, b: &Stop| height(a).partial_cmp(&height(b));
         let best = self
-            .points
+            .stops
             .iter()
-            .max_by(|a, b| a.1.1.index.total_cmp(&b.1.1.index));
+            .max_by(|a, b| lower(a.1, b.1).expect("an index is a number"));
         *best.expect("a path has points").0
+    }
+
+    /// Puts a multi-start's solution at `place`. Returns whether it is a real improvement.
+    fn confirm(&mut self, place: usize, exec: Exec) -> Result<bool> {
+        let warm = &self.stops[&place].solution;
+        let found = at(
+            self.engine,
+            self.threshold(place),
+            Some(&warm.loadings),
+            exec,
+        )?;
+        let improved = improves(&found.best, warm);
+        let mut stop = self.stop(place, found.best, self.engine.budget.tolerance, exec)?;
+        stop.starts = Some(found.starts);
+        for Stop { point, .. } in self.stops.values_mut() {
+            let close = (point.index / stop.point.index - 1.0).abs() < SAME_INDEX;
+            if close && point.nonzero == stop.point.nonzero {
+                (point.pev, point.index) = (stop.point.pev, stop.point.index);
+            }
+        }
+        self.stops.insert(place, stop);
+        Ok(improved)
     }
 }
 
-/// The penalty with the highest Index of Sparseness, and the curve.
+/// The penalty with the highest Index of Sparseness, and the curve from few loadings to many.
 pub fn tune(engine: &Engine, unshrink: bool, exec: Exec) -> Result<(Found, Vec<Point>)> {
     let places = COARSE * Budget::penalties(problem(engine, 0.0).cost());
-    let mut envelope = Envelope {
+    let (items, factors) = engine.pattern.shape();
+    let fewest = factors.max(engine.pattern.count(Entry::Free));
+    let mut path = Envelope {
         engine,
         unshrink,
         places,
-        fewest: engine
-            .pattern
-            .shape()
-            .1
-            .max(engine.pattern.count(Entry::Free)),
-        points: BTreeMap::new(),
-        guides: Vec::new(),
+        fewest,
+        stops: BTreeMap::new(),
     };
     // The index usually peaks near the size of a typical varimax loading.
-    let varimax = &engine.starts.varimax;
-    let typical = varimax.norm_l2() / ((varimax.nrows() * varimax.ncols()) as f64).sqrt();
+    let typical = engine.starts.varimax.norm_l2() / ((items * factors) as f64).sqrt();
     let mut place = (typical.min(0.5) * places as f64).ceil() as usize;
-    let mut start = at(engine, envelope.threshold(place), &[], exec)?
-        .best
-        .loadings;
-    let mut chosen: Option<(Point, Found)> = None;
-    for _ in 0..Budget::RETRACES {
-        envelope.trace(
-            &start,
-            place,
-            (COARSE..places).step_by(COARSE).collect(),
-            exec,
-        )?;
-        place = envelope.peak();
-        for guide in std::mem::take(&mut envelope.guides) {
+    let mut branch = Some(at(engine, path.threshold(place), None, exec)?.best);
+    let mut traces = 0;
+    // The search ends when a multi-start has confirmed the highest point of the whole curve.
+    let starts = loop {
+        if let Some(start) = branch.take() {
+            path.trace(
+                start,
+                place,
+                (COARSE..places).step_by(COARSE).collect(),
+                exec,
+            )?;
+            place = path.peak();
             let near = (place + 1).saturating_sub(COARSE).max(1)..places.min(place + COARSE);
-            envelope.trace(&guide, place, near.collect(), exec)?;
+            path.trace(
+                path.stops[&place].solution.clone(),
+                place,
+                near.collect(),
+                exec,
+            )?;
+            traces += 1;
         }
-        place = envelope.peak();
-        let shrunk = at(engine, envelope.threshold(place), &envelope.guides, exec)?;
-        let (best, tolerance) = (&shrunk.best, engine.budget.tolerance);
-        let point = envelope.point(place, best, tolerance, exec)?;
-        let known = envelope.points.insert(place, (best.merit.value, point));
-        let settled = known.is_some_and(|known| !improves(&shrunk, known.0));
-        start = best.loadings.clone();
-        if chosen
-            .as_ref()
-            .is_none_or(|chosen| point.index > chosen.0.index)
-        {
-            chosen = Some((point, shrunk));
+        place = path.peak();
+        if let Some(starts) = path.stops[&place].starts {
+            break starts;
         }
-        if settled {
-            break;
+        if path.confirm(place, exec)? && traces < Budget::RETRACES {
+            branch = Some(path.stops[&place].solution.clone());
         }
-    }
-    let (peak, shrunk) = chosen.expect("the search ran");
-    let mut curve = Vec::new();
-    // A point that no multi-start has confirmed cannot stand above the chosen one.
-    for (_, point) in envelope.points.values() {
-        if point.index < peak.index || point.lambda == peak.lambda {
-            curve.push(if point.lambda == peak.lambda {
-                peak
-            } else {
-                *point
-            });
-        } else if point.nonzero == peak.nonzero && point.index < peak.index * (1.0 + 1e-5) {
-            curve.push(Point {
-                lambda: point.lambda,
-                ..peak
-            });
-        }
-        if point.lambda >= peak.lambda && point.nonzero <= envelope.fewest {
-            break;
-        }
-    }
-    curve.reverse();
-    Ok((shrunk, curve))
+    };
+    let is_last = |(_, stop): &(_, &Stop)| stop.point.nonzero <= fewest;
+    let last = path
+        .stops
+        .range(place..)
+        .find(is_last)
+        .map_or(places, |(&last, _)| last);
+    let curve = path
+        .stops
+        .range(..=last)
+        .rev()
+        .map(|(_, stop)| stop.point)
+        .collect();
+    let (best, threshold) = (
+        path.stops[&place].solution.clone(),
+        Some(path.threshold(place)),
+    );
+    Ok((
+        Found {
+            best,
+            starts,
+            threshold,
+        },
+        curve,
+    ))
 }

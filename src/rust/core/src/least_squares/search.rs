@@ -39,8 +39,13 @@ struct Search<'a> {
     exec: Exec<'a>,
 }
 
-/// The best of the `given` starts and those of `starts`, fully converged.
-pub fn search(problem: Problem, starts: &Starts, given: &[Mat<f64>], exec: Exec) -> Result<Found> {
+/// The best of the `given` start and those of `starts`, fully converged.
+pub fn search(
+    problem: Problem,
+    starts: &Starts,
+    given: Option<&Mat<f64>>,
+    exec: Exec,
+) -> Result<Found> {
     let budget = problem.budget;
     let finish = |start| problem.solver(exec).run(start, budget.tolerance);
     let found = |best, starts| Found {
@@ -98,7 +103,7 @@ fn best_first(solutions: &mut [Solution]) {
 impl Search<'_> {
     /// Runs rounds of starts until they agree. Returns the two best distinct solutions, and the
     /// merit that each start reached.
-    fn run_starts(&self, given: &[Mat<f64>]) -> Result<(Vec<Solution>, Vec<f64>)> {
+    fn run_starts(&self, given: Option<&Mat<f64>>) -> Result<(Vec<Solution>, Vec<f64>)> {
         let (problem, exec) = (self.problem, self.exec);
         let (round, most) = problem.budget.rounds(problem.cost(), self.counted);
         let seed = self.starts.seed;
@@ -109,9 +114,11 @@ impl Search<'_> {
             let record = second.map_or(f64::MIN, |second| standing(second) * (1.0 - SAME));
             let solutions = exec.map(values.len()..most.min(values.len() + round), |index| {
                 let mut solver = problem.solver(exec);
-                let mut start = match given.get(index) {
+                let mut start = match given.filter(|_| index == 0) {
                     Some(start) => start.clone(),
-                    None => self.starts.get(problem, index - given.len(), seed, exec)?,
+                    None => self
+                        .starts
+                        .get(problem, index - given.iter().len(), seed, exec)?,
                 };
                 if self.anneals {
                     let mut rng = stream(seed, Purpose::Starts, (1 << 32) + index);

@@ -134,9 +134,11 @@ fn expect(
     let mut changes = covariance.distances(&moments.covariance, n);
     moments.covariance = covariance;
     for (j, change) in changes.iter_mut().enumerate() {
-        scaling.center[j] += moved.center[j] * scaling.scale[j];
+        let (center, scale) = (scaling.center[j], scaling.scale[j]);
+        scaling.center[j] += moved.center[j] * scale;
         scaling.scale[j] *= moved.scale[j];
-        *change = change.max(0.5 * moved.center[j].abs());
+        // Far from zero, a mean may have no digits left for the move.
+        *change = change.max(0.5 * (scaling.center[j] - center).abs() / scale);
     }
     Ok(changes)
 }

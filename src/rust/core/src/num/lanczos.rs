@@ -1,4 +1,7 @@
 //! The leading eigenpairs of a symmetric matrix, by restarted block Lanczos.
+//!
+//! faer's `partial_self_adjoint_eigen` takes one vector at a time, and two to six times as long on
+//! data with factors.
 
 use faer::{Mat, MatMut, MatRef};
 
@@ -47,13 +50,7 @@ pub fn leading_from(
     loop {
         for first in (0..span).step_by(width) {
             exec.check()?;
-            // Twice, because a block that is nearly in the span loses orthogonality once.
-            for _ in 0..2 {
-                let earlier = basis.subcols(0, first);
-                let overlap = product(earlier.transpose(), block.as_ref());
-                add_product(block.as_mut(), earlier, overlap.as_ref(), -1.0);
-                block = block.qr().compute_thin_Q();
-            }
+            block = orthogonalized(block, basis.subcols(0, first));
             basis.subcols_mut(first, width).copy_from(&block);
             times(block.as_ref(), image.subcols_mut(first, width))?;
             block.copy_from(image.subcols(first, width));
@@ -74,4 +71,22 @@ pub fn leading_from(
             ));
         }
     }
+}
+
+/// Orthonormal columns that are orthogonal to `basis`, and with it span those of `block`.
+fn orthogonalized(mut block: Mat<f64>, basis: MatRef<f64>) -> Mat<f64> {
+    // At least twice, because a block that is nearly in the span loses orthogonality once.
+    for pass in 0.. {
+        let overlap = product(basis.transpose(), block.as_ref());
+        add_product(block.as_mut(), basis, overlap.as_ref(), -1.0);
+        block = block.qr().compute_thin_Q();
+        if pass > 0 && overlap.norm_l2() > 0.5 {
+            // It was exactly in the span, as with tied eigenvalues, so any new directions will do.
+            let mut rng = stream(pass, Purpose::Starts, basis.ncols());
+            block = normal_matrix(&mut rng, block.nrows(), block.ncols());
+        } else if pass > 0 {
+            break;
+        }
+    }
+    block
 }
