@@ -25,10 +25,10 @@ prepare_groups <- function(recipe, data, grouping, wanted) {
   column <- prepared$frame[[1]]
   labels <- if (length(wanted) > 0) unique(wanted) else levels(column)
   small <- labels[tabulate(match(levels(column), labels)[column], length(labels)) < 3]
-  if (length(small) > 0 || length(labels) == 0) {
+  if (length(small) > 0) {
     abort_resem("too_small", c(
       "Each group in {listing(grouping)} needs at least 3 rows.",
-      x = if (length(small) > 0) "There are fewer in {listing(small)}." else "It has no values."
+      x = "There are fewer in {listing(small)}."
     ))
   }
   list(recipe = prepared$recipe, labels = labels)

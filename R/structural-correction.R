@@ -30,9 +30,14 @@ fit_corrected <- function(model, fit, values, frame) {
 
 check_correctable <- function(model, fit) {
   loads <- fit$common$loadings != 0
-  few <- model$factors[colSums(loads)[model$factors] < 2]
-  if (length(few) > 0) {
-    refuse_terms(few, "A factor needs at least two items to tell its measurement error.")
+  used <- loads[, model$factors, drop = FALSE]
+  crowded <- sum(rowSums(used) > 0) < 2 * ncol(used)
+  few <- model$factors[colSums(used) < 2]
+  if (length(few) > 0 || crowded) {
+    refuse_terms(
+      if (length(few) > 0) few else model$factors,
+      "Each factor needs at least two items of its own to tell its measurement error."
+    )
   }
   items <- intersect(names(model$roles), fit$input$items)
   items <- items[rowSums(loads[items, , drop = FALSE]) > 0]

@@ -17,7 +17,8 @@
 #' Syntax has the limit on its size that [resem_cfa()] describes.
 #'
 #' These cannot be corrected, and are refused by name: a function or a product of factors, a factor
-#' with one item, and an item that loads on a factor.
+#' with one item, factors with fewer than two items each between them, and an item that loads on a
+#' factor.
 #'
 #' @section The correction:
 #' The common factor model is estimated on the fit's pattern of zeros, with correlated factors. Its

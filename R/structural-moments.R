@@ -48,11 +48,11 @@ moment_arguments <- function(model, rows) {
   given <- model$arguments
   given <- given[!names(given) %in% setdiff(names(moment_options), "fixed.x")]
   means <- any(model$rows$op == "~1") || (length(given) > 0 && lavaan_options(given)$meanstructure)
-  own <- list(sample.nobs = rows, sample.cov.rescale = FALSE, meanstructure = means)
+  settled <- list(sample.nobs = rows, sample.cov.rescale = FALSE, meanstructure = means)
   if (model$correct) {
-    own <- c(own, model = complete_syntax(model), fixed.x = FALSE)
+    settled <- c(settled, model = complete_syntax(model), fixed.x = FALSE)
   }
-  with_defaults(own, c(given, model = model$syntax))
+  with_defaults(settled, c(given, model = model$syntax))
 }
 
 # One covariance in the syntax would make lavaan fix its variables' other covariances at zero.
@@ -63,7 +63,9 @@ complete_syntax <- function(model) {
   lhs <- exogenous[pairs[, 2]]
   rhs <- exogenous[pairs[, 1]]
   stated <- c(paste(rows$lhs, rows$op, rows$rhs), paste(rows$rhs, rows$op, rows$lhs))
-  absent <- which(!paste(lhs, "~~", rhs, recycle0 = TRUE) %in% stated)
+  named <- unlist(rows[rows$op %in% c("~~", "~1"), c("lhs", "rhs")])
+  unstated <- !paste(lhs, "~~", rhs, recycle0 = TRUE) %in% stated
+  absent <- which(unstated & (lhs %in% named | rhs %in% named))
   added <- if (length(absent) > 0) {
     write_syntax(new_parameters(lhs[absent], "~~", rhs[absent]), aliases = character())
   }

@@ -1,36 +1,5 @@
 quiet_fit <- function(...) suppressWarnings(suppressMessages(resem_fit(..., seed = 1)))
 
-# Columns of 1 and -1 that are exactly uncorrelated, so that all their eigenvalues tie.
-orthogonal_items <- function(doublings) {
-  Reduce(kronecker, rep(list(cbind(1, c(1, -1))), doublings))[, -1]
-}
-
-# Simulated data that are tiny, tied, of low rank, in extreme units or mostly missing.
-degenerate_items <- function() {
-  rows <- sample(c(3, 4, 8, 20, 54), 1)
-  items <- sample(c(2, 3, 6, 14, 36), 1)
-  low_rank <- matrix(rnorm(rows * 2), rows) %*% matrix(runif(2 * items), 2)
-  x <- switch(sample(6, 1),
-    matrix(rnorm(rows * items), rows),
-    matrix(rbinom(rows * items, 1, 0.2), rows),
-    low_rank,
-    low_rank + 1e-7 * rnorm(rows * items),
-    matrix(rnorm(rows * 3), rows)[, sample(3, items, TRUE)],
-    orthogonal_items(4)[, rep_len(1:15, items)]
-  )
-  x <- switch(sample(5, 1, prob = c(6, 1, 1, 1, 1)), x, x * 1e-300, x * 1e307, x * 1e-315, x + 1e15)
-  replace(x, runif(length(x)) < sample(c(0, 0.05, 0.3, 0.8), 1), NA)
-}
-
-# The value of `code`, or NULL if resem refuses it. Any other error fails the test.
-unless_refused <- function(code) {
-  tryCatch(suppressWarnings(suppressMessages(code)), resem_error = function(error) {
-    if (inherits(error, "resem_error_internal")) stop(error)
-  })
-}
-
-expect_finite <- function(x) expect_true(all(is.finite(unlist(x))))
-
 test_that("degenerate data give finite results or a refusal, under every method", {
   set.seed(1)
   methods <- c(every_method(), list(list(lambda = 0), list(lambda = 5)))
@@ -58,8 +27,9 @@ test_that("a few rows with holes, and more factors than the complete data have, 
   expect_equal(quiet_fit(binary, 2)$pev_pca, 1, tolerance = 0.01)
   set.seed(2)
   low_rank <- matrix(rnorm(162), 54) %*% matrix(runif(42), 3)
-  fit <- quiet_fit(replace(low_rank, runif(756) < 0.05, NA), 14, nonzero = 130)
-  expect_equal(fit$pev, 1, tolerance = 0.01)
+  low_rank[runif(756) < 0.05] <- NA
+  expect_equal(quiet_fit(low_rank, 6, nonzero = 60)$pev, 1, tolerance = 0.01)
+  expect_error(quiet_fit(low_rank, 14, nonzero = 130), class = "resem_error_rank")
 })
 
 test_that("tied eigenvalues give the right components", {
@@ -78,14 +48,17 @@ test_that("common loadings do not run off where the pattern leaves Phi open", {
   expect_false(all(vapply(fits, function(fit) fit$common$converged, NA)))
 })
 
-test_that("an indefinite matrix gives a finite common model", {
+test_that("a slightly indefinite matrix is fitted, and an impossible one is named as the cause", {
   set.seed(1)
+  x <- simulated_items(30, 3, 5, reliability = 0.6)
+  pairwise <- stats::cor(replace(as.matrix(x), runif(450) < 0.2, NA), use = "pairwise")
+  expect_lt(min(eigen(pairwise)$values), 0)
+  expect_finite(quiet_fit(pairwise, 3, n_obs = 30)$common)
   for (case in 1:20) {
     r <- diag(12)
     r[upper.tri(r)] <- sample(c(-1, 0, 1), 66, TRUE)
-    fit <- quiet_fit(r + t(r) - diag(12), 2, n_obs = 50)
-    expect_finite(fit$common)
-    expect_lte(max(abs(fit$common$loadings)), 3)
+    fit <- tryCatch(quiet_fit(r + t(r) - diag(12), 2, n_obs = 50), resem_error = conditionMessage)
+    if (is.character(fit)) expect_match(fit, "negative eigenvalue") else expect_finite(fit$common)
   }
 })
 

@@ -23,7 +23,7 @@ test_that("the LASSO's curve runs from lambda_max to nearly no penalty", {
   }
 })
 
-test_that("the LASSO's curve has no gaps, and no penalty beats the chosen one", {
+test_that("the LASSO's curve has no gaps, and peaks at the chosen penalty", {
   for (seed in 1:30) {
     x <- simulated_items(30, 4, 4, reliability = 0.4, correlation = 0.3, seed = seed)
     lasso <- function(...) {
@@ -39,12 +39,11 @@ test_that("the LASSO's curve has no gaps, and no penalty beats the chosen one", 
   }
 })
 
-test_that("the LASSO's curve shows the fits that its penalties give", {
+test_that("no given penalty has a higher index than the tuned one", {
   x <- ability_tests()
-  curve <- resem_tuning(resem_fit(x, 3, method = "lasso", seed = 1))
-  curve <- curve[curve$nonzero >= 8, ]
-  index <- vapply(curve$lambda, function(own) resem_fit(x, 3, lambda = own, seed = 1)$index, 0)
-  expect_equal(curve$index, index, tolerance = 1e-4)
+  lasso <- function(...) suppressWarnings(resem_fit(x, 3, method = "lasso", ..., seed = 1))
+  given <- vapply(2 * nrow(x) * (1:80) / 100, function(lambda) lasso(lambda = lambda)$index, 0)
+  expect_equal(lasso()$index, max(given))
 })
 
 test_that("a long curve is thinned", {

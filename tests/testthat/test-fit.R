@@ -202,6 +202,7 @@ test_that("a fit that runs out of iterations says so", {
 
 test_that("awkward data give a finite fit or a classed error, by every method", {
   withr::local_seed(3)
+  refused <- 0
   for (case in 1:150) {
     rows <- sample(c(5, 12, 60), 1)
     items <- sample(c(3, 6, 25), 1)
@@ -218,9 +219,12 @@ test_that("awkward data give a finite fit or a classed error, by every method", 
     )
     if (inherits(fit, "error")) {
       expect_false(inherits(fit, "resem_error_internal"))
+      refused <- refused + 1
     } else {
       expect_true(all(is.finite(unlist(fit[c("loadings", "weights", "phi", "loss", "common")]))))
       expect_lte(fit$pev, fit$pev_pca + 1e-6)
     }
   }
+  # Only a copied item, or holes in five rows, can leave fewer dimensions than factors.
+  expect_lt(refused, 30)
 })

@@ -1,25 +1,27 @@
-//! The factor engine's entry points.
+//! The factor fit, its scores, and the number of factors.
 
 use extendr_api::prelude::*;
+use faer::MatRef;
+use resem_core::Result;
 use resem_core::common::pattern::{Entry, Pattern};
 use resem_core::common::predict::score;
 use resem_core::common::{FactorModel, PhiStructure};
 use resem_core::data::Source;
 use resem_core::data::scaling::Scaling;
-use resem_core::explore::{Count, Fit, Lambda, Method, Settings, curve, fit};
+use resem_core::explore::retention::{self, Spectrum, retain};
+use resem_core::explore::{Count, Lambda, Method, Settings, curve, fit};
 use resem_core::least_squares::budget::Budget;
-use resem_core::least_squares::engine::Point;
 use resem_core::moments::Moments;
-use resem_core::{Exec, Result};
 
-use crate::convert::{Args, Value, record};
+use crate::args::{Args, unknown};
 use crate::job;
+use crate::value::{each, record};
 
 /// Reads the list that `fit_settings()` makes in R.
-pub fn settings(args: &Args) -> Settings {
-    let factors = args.count("factors");
-    let nonzero = args.optional("nonzero", Args::counts);
-    let method = match args.text("method").as_str() {
+pub fn settings(args: &Args) -> Result<Settings> {
+    let args = args.list("settings")?;
+    let (factors, nonzero): (_, Option<Vec<usize>>) = (args.get("factors")?, args.get("nonzero")?);
+    let method = match args.get("method")? {
         "refined" => Method::Refined,
         "two_step" => Method::TwoStep,
         "cardinality" => Method::Cardinality(match nonzero {
@@ -27,177 +29,155 @@ pub fn settings(args: &Args) -> Settings {
             Some(total) if total.len() == 1 => Count::Total(total[0]),
             Some(counts) => Count::PerFactor(counts),
         }),
-        _ => Method::Lasso(match (args.optional("lambda", Args::real), nonzero) {
+        "lasso" => Method::Lasso(match (args.get("lambda")?, nonzero) {
             (Some(lambda), _) => Lambda::Given(lambda),
             (None, Some(total)) => Lambda::Leaving(total[0]),
             (None, None) => Lambda::Tuned,
         }),
+        other => return Err(unknown("method", other)),
     };
     let entry = |flag: &f64| match flag {
         0.0 => Entry::Zero,
         1.0 => Entry::Free,
         _ => Entry::Select,
     };
-    let pattern =
-        |flags: Vec<f64>| Pattern::new(flags.len() / factors, flags.iter().map(entry).collect());
+    let pattern = |flags: Vec<f64>| Pattern::new(flags.len() / factors, each(&flags, entry));
     let usual = Budget::default();
-    let (tolerance, start) = (
-        args.optional("tolerance", Args::real),
-        args.optional("start", Args::matrix),
-    );
-    let max_iterations = args.optional("max_iterations", Args::count);
-    Settings {
+    Ok(Settings {
         factors,
         method,
-        pattern: args.optional("pattern", Args::reals).map(pattern),
-        phi_structure: match args.flag("orthogonal") {
+        pattern: args.get::<Option<_>>("pattern")?.map(pattern),
+        phi_structure: match args.get("orthogonal")? {
             true => PhiStructure::Identity,
             false => PhiStructure::Free,
         },
-        unshrink: args.flag("unshrink"),
+        unshrink: args.get("unshrink")?,
         budget: Budget {
-            starts: args.optional("starts", Args::count),
-            start: start.map(|start| start.to_owned()),
-            tolerance: tolerance.unwrap_or(usual.tolerance),
-            max_iterations: max_iterations.unwrap_or(usual.max_iterations),
+            starts: args.get("starts")?,
+            start: (args.get::<Option<MatRef<f64>>>("start")?).map(|start| start.to_owned()),
+            tolerance: args.get_or("tolerance", usual.tolerance)?,
+            max_iterations: args.get_or("max_iterations", usual.max_iterations)?,
         },
-        min_items: args.count("min_items"),
-        min_loading: args.real("min_loading"),
-    }
+        min_items: args.get("min_items")?,
+        min_loading: args.get("min_loading")?,
+    })
 }
 
-/// Reads `fit$common`, for uses that leave Phi as it is or set it free.
-pub fn common(args: &Args) -> FactorModel {
-    FactorModel {
-        loadings: args.matrix("loadings").to_owned(),
-        uniqueness: args.reals("uniqueness"),
-        phi: args.matrix("phi").to_owned(),
+/// Reads a list like `fit$common`, for uses that leave Phi as it is or set it free.
+pub fn common(args: &Args) -> Result<FactorModel> {
+    Ok(FactorModel {
+        loadings: args.get::<MatRef<f64>>("loadings")?.to_owned(),
+        uniqueness: args.get("uniqueness")?,
+        phi: args.get::<MatRef<f64>>("phi")?.to_owned(),
         phi_structure: PhiStructure::Free,
-    }
+    })
 }
 
-/// The `values` and `spec` that `read_input()` returns in R.
-#[derive(Clone, Copy)]
-pub struct Input {
-    pub values: faer::MatRef<'static, f64>,
-    /// The number of observations, if `values` holds their covariances.
-    pub n_obs: Option<f64>,
-    pub imputations: usize,
+pub fn scaling(args: &Args) -> Result<Scaling> {
+    let (center, scale) = (args.get("center")?, args.get("scale")?);
+    Ok(Scaling { center, scale })
 }
 
-impl Input {
-    pub fn read(args: &Args) -> Self {
-        let spec = args.list("spec");
-        Self {
-            values: args.matrix("values"),
-            n_obs: spec.flag("covariance").then(|| spec.real("n_obs")),
-            imputations: spec.count("imputations"),
-        }
-    }
-
-    pub fn moments(self, factors: usize, exec: Exec) -> Result<Moments> {
-        let (values, imputations) = (self.values, self.imputations);
-        let source = match self.n_obs {
-            Some(n) => Source::Covariance { values, n },
-            None => Source::Rows {
-                values,
-                imputations,
-            },
-        };
-        Moments::estimate(source, factors, exec)
-    }
+/// The `values`, as the recipe in `spec` describes them.
+pub fn source<'a>(args: &'a Args) -> Result<Source<'a>> {
+    let spec = args.list("spec")?;
+    let n_obs = spec.get::<bool>("covariance")?.then(|| spec.get("n_obs"));
+    Ok(source_of(
+        args.get("values")?,
+        n_obs.transpose()?,
+        spec.get("imputations")?,
+    ))
 }
 
-fn read_task(args: &Args) -> (Input, Settings, u64) {
-    (
-        Input::read(args),
-        settings(&args.list("settings")),
-        args.seed(),
-    )
-}
-
-fn describe(fit: Fit, scores: Option<faer::Mat<f64>>, scaling: Scaling) -> Value {
-    let selection = fit.selection.map(|first| {
-        record! {
-            nonzero: first.point.nonzero, index: first.point.index,
-            added: first.added, dropped: first.dropped,
-        }
-    });
-    let (reliability, common) = (fit.common.reliability(), fit.common);
-    record! {
-        loadings: fit.loadings, scores: scores, phi: fit.phi,
-        pev: fit.point.pev, pev_pca: fit.pev_pca, index: fit.point.index,
-        nonzero: fit.point.nonzero, lambda: fit.point.lambda, loss: fit.loss,
-        converged: fit.status.converged(), iterations: fit.iterations,
-        starts: fit.starts, starts_at_best: fit.starts_at_best,
-        variance: fit.variance, communalities: fit.communalities,
-        weights: fit.weights, center: scaling.center, scale: scaling.scale,
-        common: record! {
-            loadings: common.loadings, uniqueness: common.uniqueness, phi: common.phi,
-            reliability: reliability, converged: fit.common_status.converged(),
-        },
-        selection: selection,
-
-    }
+/// With `n_obs`, `values` is a covariance matrix.
+fn source_of(values: MatRef<'_, f64>, n_obs: Option<f64>, imputations: usize) -> Source<'_> {
+    let rows = Source::Rows {
+        values,
+        imputations,
+    };
+    n_obs.map_or(rows, |n| Source::Covariance { values, n })
 }
 
 #[extendr]
 fn factor_fit(args: Robj) -> Robj {
-    job::start(args, |args| {
-        let (input, settings, seed) = read_task(args);
-        move |exec| {
-            let moments = input.moments(settings.factors, exec)?;
-            let fit = fit(&moments, &settings, seed, exec)?;
-            // Scoring takes the room that the compressed data leave.
-            drop(moments.covariance);
-            let scaling = moments.scaling;
-            let scores = || {
-                score(
-                    input.values,
-                    &scaling,
-                    fit.weights.as_ref(),
-                    &fit.common,
-                    exec,
-                )
-            };
-            let scores = input.n_obs.is_none().then(scores).transpose()?;
-            Ok(describe(fit, scores, scaling))
-        }
+    job::start(args, |args, exec| {
+        let (source, settings) = (source(args)?, settings(args)?);
+        let moments = Moments::estimate(source, settings.factors, exec)?;
+        let fit = fit(&moments, &settings, args.seed()?, exec)?;
+        // Scoring takes the room that the compressed data leave.
+        drop(moments.covariance);
+        let (scaling, common, weights) = (moments.scaling, fit.common, fit.weights.as_ref());
+        let scores = match source {
+            Source::Rows { values, .. } => Some(score(values, &scaling, weights, &common, exec)?),
+            Source::Covariance { .. } => None,
+        };
+        let reliability = common.reliability();
+        Ok(record! {
+            loadings: fit.loadings, scores: scores, phi: fit.phi,
+            pev: fit.point.pev, pev_pca: fit.pev_pca, index: fit.point.index,
+            nonzero: fit.point.nonzero, lambda: fit.point.lambda, loss: fit.loss,
+            converged: fit.status.converged(), iterations: fit.iterations,
+            starts: fit.starts, starts_at_best: fit.starts_at_best,
+            variance: fit.variance, communalities: fit.communalities,
+            weights: fit.weights, center: scaling.center, scale: scaling.scale,
+            common: record! {
+                loadings: common.loadings, uniqueness: common.uniqueness, phi: common.phi,
+                reliability: reliability, converged: fit.common_status.converged(),
+            },
+            selection: fit.selection.map(|first| record! {
+                nonzero: first.point.nonzero, index: first.point.index,
+                added: first.added, dropped: first.dropped,
+            }),
+        })
     })
 }
 
 #[extendr]
 fn factor_curve(args: Robj) -> Robj {
-    job::start(args, |args| {
-        let (input, settings, seed) = read_task(args);
-        move |exec| {
-            let points = curve(
-                &input.moments(settings.factors, exec)?,
-                &settings,
-                seed,
-                exec,
-            )?;
-            let column = |field: fn(&Point) -> f64| points.iter().map(field).collect::<Vec<_>>();
-            Ok(record! {
-                nonzero: points.iter().map(|point| point.nonzero).collect::<Vec<_>>(),
-                lambda: column(|point| point.lambda),
-                pev: column(|point| point.pev),
-                index: column(|point| point.index),
-            })
-        }
+    job::start(args, |args, exec| {
+        let settings = settings(args)?;
+        let moments = Moments::estimate(source(args)?, settings.factors, exec)?;
+        let points = curve(&moments, &settings, args.seed()?, exec)?;
+        Ok(record! {
+            nonzero: each(&points, |point| point.nonzero),
+            lambda: each(&points, |point| point.lambda),
+            pev: each(&points, |point| point.pev),
+            index: each(&points, |point| point.index),
+        })
     })
 }
 
 #[extendr]
 fn factor_scores(args: Robj) -> Robj {
-    job::start(args, |args| {
-        let (values, weights) = (args.matrix("values"), args.matrix("weights"));
-        let scaling = Scaling {
-            center: args.reals("center"),
-            scale: args.reals("scale"),
+    job::start(args, |args, exec| {
+        let (values, weights) = (args.get("values")?, args.get("weights")?);
+        let model = common(args.list("common")?)?;
+        Ok(score(values, &scaling(args)?, weights, &model, exec)?.into())
+    })
+}
+
+#[extendr]
+fn retention_start(args: Robj) -> Robj {
+    job::start(args, |args, exec| {
+        let settings = retention::Settings {
+            draws: args.get("draws")?,
+            quantile: args.get("quantile")?,
+            max_factors: args.get("max_factors")?,
         };
-        let model = common(&args.list("common"));
-        move |exec| Ok(score(values, &scaling, weights, &model, exec)?.into())
+        let (n_obs, imputations) = (args.get("n_obs")?, args.get("imputations")?);
+        let spectrum = Spectrum::of(source_of(args.get("values")?, n_obs, imputations), exec)?;
+        let found = retain(&spectrum, &settings, args.seed()?, exec)?;
+        Ok(record! {
+            criteria: record! {
+                parallel: found.parallel.factors, kaiser: found.kaiser,
+                empirical_kaiser: found.empirical_kaiser, scree: found.scree,
+                eigenvalue_ratio: found.eigenvalue_ratio, growth_ratio: found.growth_ratio,
+                bai_ng: found.bai_ng,
+            },
+            eigenvalues: spectrum.values,
+            noise_mean: found.parallel.mean, noise_quantile: found.parallel.quantile,
+            threshold: found.parallel.threshold, max_factors: found.max_factors,
+        })
     })
 }
 
@@ -206,4 +186,5 @@ extendr_module! {
     fn factor_fit;
     fn factor_curve;
     fn factor_scores;
+    fn retention_start;
 }

@@ -2,14 +2,17 @@
 //!
 //! Errors go back as data and R raises them: extendr would use their text as a printf format.
 
-use std::sync::OnceLock;
 use std::time::Duration;
 
 use extendr_api::prelude::*;
 use resem_core::exec::{Job, catch_panic};
 use resem_core::{Exec, Result};
 
-use crate::convert::{Args, Value, record};
+use crate::args::Args;
+use crate::value::{Value, record};
+
+/// R hears Ctrl-C between two waits, so one is shorter than a user notices.
+const WAIT: Duration = Duration::from_millis(50);
 
 struct Handle {
     // Fields drop in order: the work stops before the memory that it borrows is released.
@@ -17,45 +20,44 @@ struct Handle {
     _arguments: Robj,
 }
 
-/// Reads the arguments on R's thread with `prepare`, and starts the work that it returns.
-pub fn start<W>(arguments: Robj, prepare: impl FnOnce(&Args) -> W) -> Robj
-where
-    W: FnOnce(Exec) -> Result<Value> + Send + 'static,
-{
-    let args = Args::new(arguments.clone());
-    let job = catch_panic(|| Job::start(args.count("threads"), prepare(&args)));
-    ExternalPtr::new(Some(Handle {
-        job,
+/// Starts `work` on the list `arguments`, with as many threads as that says.
+pub fn start(arguments: Robj, work: fn(&Args, Exec) -> Result<Value>) -> Robj {
+    // SAFETY: the handle keeps the list until the job has stopped. `work` must accept a borrow of
+    // any length, so it can keep nothing beyond its own call.
+    let args = unsafe { Args::borrow(arguments.get()) };
+    let threads = args.get("threads");
+    let handle = Handle {
+        job: threads.and_then(|threads| Job::start(threads, move |exec| work(&args, exec))),
         _arguments: arguments,
-    }))
-    .into()
+    };
+    ExternalPtr::new(Some(handle)).into()
 }
 
 /// Does work on R's own thread, for results that take well under a second.
-pub fn run_now(arguments: Robj, work: impl FnOnce(&Args) -> Result<Value>) -> Robj {
-    outcome(catch_panic(|| work(&Args::new(arguments))))
+pub fn run_now(arguments: Robj, work: impl FnOnce(&Args) -> Result<Value>) -> Value {
+    // SAFETY: `arguments` outlives the call.
+    let args = unsafe { Args::borrow(arguments.get()) };
+    outcome(catch_panic(|| work(&args)))
 }
 
-fn outcome(result: Result<Value>) -> Robj {
+fn outcome(result: Result<Value>) -> Value {
     match result {
         Ok(value) => record! { finished: true, value: value },
-        Err(error) => record! { finished: true, error: error.kind(), message: error.to_string() },
+        Err(error) => {
+            record! { finished: true, error: error.kind().to_owned(), message: error.to_string() }
+        }
     }
-    .into()
 }
 
-// Waits up to 50 ms for the outcome, and otherwise returns the progress.
+// Waits briefly for the outcome, and otherwise returns the progress.
 #[extendr]
-fn job_wait(handle: ExternalPtr<Option<Handle>>) -> Robj {
+fn job_wait(handle: ExternalPtr<Option<Handle>>) -> Value {
     match &(*handle).as_ref().expect("the job is open").job {
         Err(error) => outcome(Err(error.clone())),
-        Ok(job) => job.wait(Duration::from_millis(50)).map_or_else(
-            || {
-                let (done, planned) = job.progress();
-                record! { finished: false, done: done, planned: planned }.into()
-            },
-            outcome,
-        ),
+        Ok(job) => job.wait(WAIT).map(outcome).unwrap_or_else(|| {
+            let (done, planned) = job.progress();
+            record! { finished: false, done: done, planned: planned }
+        }),
     }
 }
 
@@ -65,16 +67,8 @@ fn job_close(mut handle: ExternalPtr<Option<Handle>>) {
     *handle = None;
 }
 
-// The cores that this process may use, within its CPU affinity and quota.
-#[extendr]
-fn available_cores() -> i32 {
-    static CORES: OnceLock<usize> = OnceLock::new();
-    *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from)) as i32
-}
-
 extendr_module! {
     mod job;
     fn job_wait;
     fn job_close;
-    fn available_cores;
 }

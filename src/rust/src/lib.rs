@@ -2,23 +2,21 @@
 
 use extendr_api::prelude::*;
 
-mod allocator;
-mod convert;
+mod args;
 mod factor;
 mod job;
 mod ml;
-mod retention;
 mod screen;
 mod simulate;
-mod structural;
+mod stage2;
+mod value;
 
 extendr_module! {
     mod resem;
     use factor;
     use job;
     use ml;
-    use retention;
     use screen;
     use simulate;
-    use structural;
+    use stage2;
 }

@@ -1,39 +1,39 @@
 //! Penalized maximum likelihood.
 
 use extendr_api::prelude::*;
-use faer::{Mat, MatRef};
-use resem_core::data::resample::{self, Scheme};
-use resem_core::sem::penalty::Penalty;
+use resem_core::data::resample::{Plan, Scheme, deal_folds};
+use resem_core::moments::cases::Cases;
+use resem_core::pipeline::Resamples;
+use resem_core::pipeline::paths::Refit;
 use resem_core::sem::{
-    self, Cell, Equality, Estimate, Grid, Group, Kind, Model, Parameter, Rows, Sample, Settings,
+    Cell, Equality, Grid, Kind, Model, Parameter, Penalty, Problem, Rows, Sample, Settings, predict,
 };
+use resem_core::{Exec, Result};
 
-use crate::convert::{Args, Value, record};
+use crate::args::{Args, unknown};
 use crate::job;
+use crate::value::{Value, each, positions, record, resampled};
 
-fn model(args: &Args) -> Model {
-    let args = args.list("model");
-    let cells = args.list("cells");
-    let [kind, group, row, column] = ["kind", "group", "row", "column"].map(|x| cells.indices(x));
-    let (parameter, fixed) = (cells.counts("parameter"), cells.reals("fixed"));
-    let mut groups = vec![Vec::new(); args.count("groups")];
+fn model(args: &Args) -> Result<Model> {
+    use Kind::{Covariance, Loading, Regression, Slope};
+    let args = args.list("model")?;
+    let (cells, parameters) = (args.list("cells")?, args.list("parameters")?);
+    let (kind, group) = (cells.indices("kind")?, cells.indices("group")?);
+    let (row, column) = (cells.indices("row")?, cells.indices("column")?);
+    let (parameter, fixed): (Vec<usize>, Vec<f64>) = (cells.get("parameter")?, cells.get("fixed")?);
+    let mut groups = vec![Vec::new(); args.get("groups")?];
     for i in 0..kind.len() {
         groups[group[i]].push(Cell {
-            kind: [
-                Kind::Loading,
-                Kind::Regression,
-                Kind::Covariance,
-                Kind::Slope,
-            ][kind[i]],
+            kind: [Loading, Regression, Covariance, Slope][kind[i]],
             row: row[i],
             column: column[i],
             parameter: parameter[i].checked_sub(1),
             fixed: fixed[i],
         });
     }
-    let parameters = args.list("parameters");
-    let [lower, upper, start, weight, target] =
-        ["lower", "upper", "start", "weight", "target"].map(|name| parameters.reals(name));
+    let reals = |name| parameters.get::<Vec<f64>>(name);
+    let (lower, upper, start) = (reals("lower")?, reals("upper")?, reals("start")?);
+    let (weight, target) = (reals("weight")?, reals("target")?);
     let parameter = |j: usize| Parameter {
         lower: lower[j],
         upper: upper[j],
@@ -41,225 +41,172 @@ fn model(args: &Args) -> Model {
         weight: weight[j],
         target: target[j],
     };
-    let equality = |own: Args| Equality {
-        terms: (own
-            .indices("parameters")
-            .into_iter()
-            .zip(own.reals("coefficients")))
-        .collect(),
-        constant: own.real("constant"),
+    let equality = |args: &Args| {
+        let coefficients: Vec<f64> = args.get("coefficients")?;
+        let terms = std::iter::zip(args.indices("parameters")?, coefficients).collect();
+        let constant = args.get("constant")?;
+        Ok(Equality { terms, constant })
     };
-    Model {
-        observed: args.count("observed"),
-        latent: args.count("latent"),
-        covariates: args.count("covariates"),
-        means: args.flag("means"),
-        proper: args.flag("proper"),
+    Ok(Model {
+        observed: args.get("observed")?,
+        latent: args.get("latent")?,
+        covariates: args.get("covariates")?,
+        means: args.get("means")?,
+        proper: args.get("proper")?,
         groups,
         parameters: (0..lower.len()).map(parameter).collect(),
-        equalities: args.lists("equalities").into_iter().map(equality).collect(),
-    }
+        equalities: args.each("equalities", equality)?,
+    })
 }
 
-fn settings(args: &Args) -> Settings {
-    let args = args.list("settings");
-    let name = args.text("penalty");
-    let [alpha, gamma] = ["alpha", "gamma"].map(|name| args.real(name));
-    Settings {
-        penalty: match name.as_str() {
-            "scad" => Penalty::Scad { gamma },
-            "mcp" => Penalty::Mcp { gamma },
-            _ => Penalty::ElasticNet { alpha },
+fn problem(args: &Args) -> Result<Problem> {
+    let settings = args.list("settings")?;
+    let name = settings.get("penalty")?;
+    let (alpha, gamma) = (settings.get("alpha")?, settings.get("gamma")?);
+    Ok(Problem {
+        model: model(args)?,
+        settings: Settings {
+            penalty: match name {
+                "lasso" | "ridge" | "enet" | "alasso" => Penalty::ElasticNet { alpha },
+                "scad" => Penalty::Scad { gamma },
+                "mcp" => Penalty::Mcp { gamma },
+                other => return Err(unknown("penalty", other)),
+            },
+            adaptive: name == "alasso",
+            standardize: settings.get("standardize")?,
+            tolerance: settings.get("tolerance")?,
+            max_iterations: settings.get("max_iterations")?,
+            starts: settings.get("starts")?,
+            seed: settings.seed()?,
         },
-        adaptive: name == "alasso",
-        standardize: args.flag("standardize"),
-        tolerance: args.real("tolerance"),
-        max_iterations: args.count("max_iterations"),
-        starts: args.count("starts"),
-        seed: args.seed(),
+        grid: match args.get("lambda")? {
+            Some(lambdas) => Grid::Given(lambdas),
+            None => Grid::Automatic(args.get("n_lambda")?),
+        },
+    })
+}
+
+fn strata(data: &Args) -> Result<Vec<Vec<usize>>> {
+    data.each("groups", |group| group.indices("rows"))
+}
+
+fn rows<'a>(data: &'a Args, model: &Model) -> Result<Rows<'a>> {
+    Ok(Rows {
+        data: data.get("values")?,
+        observed: model.observed,
+        groups: strata(data)?,
+    })
+}
+
+/// From raw data, or from each group's covariances, means and size.
+fn sample(args: &Args, model: &Model, exec: Exec) -> Result<Sample> {
+    let data = args.list("data")?;
+    if data.get::<Option<faer::MatRef<f64>>>("values")?.is_some() {
+        return rows(data, model)?.sample(exec);
     }
+    let groups = data.each("groups", |group| {
+        let (covariance, means) = (group.get("covariance")?, group.get("means")?);
+        Cases::of_moments(covariance, means, group.get("size")?, model.observed)
+    })?;
+    Ok(Sample { groups })
 }
 
-fn grid(args: &Args) -> Grid {
-    let given = args.optional("lambda", Args::reals);
-    given.map_or_else(|| Grid::Automatic(args.count("n_lambda")), Grid::Given)
-}
-
-fn rows(data: &Args) -> Rows<'static> {
-    let groups = data.lists("groups");
-    Rows {
-        data: data.matrix("values"),
-        groups: groups.iter().map(|own| own.indices("rows")).collect(),
-    }
-}
-
-/// Raw data, or each group's covariances, means and size.
-enum Data {
-    Rows(Rows<'static>),
-    Moments(Vec<(MatRef<'static, f64>, Vec<f64>, f64)>),
-}
-
-impl Data {
-    fn new(args: &Args) -> Self {
-        let data = args.list("data");
-        if data.optional("values", Args::matrix).is_some() {
-            return Self::Rows(rows(&data));
-        }
-        let moments = |own: &Args| {
-            (
-                own.matrix("covariance"),
-                own.reals("means"),
-                own.real("size"),
-            )
-        };
-        Self::Moments(data.lists("groups").iter().map(moments).collect())
-    }
-
-    fn sample(self, model: &Model) -> resem_core::Result<Sample> {
-        let group = |(covariance, means, size)| {
-            Group::from_moments(covariance, means, size, model.observed)
-        };
-        match self {
-            Self::Rows(rows) => rows.sample(model),
-            Self::Moments(moments) => Ok(Sample {
-                groups: moments
-                    .into_iter()
-                    .map(group)
-                    .collect::<resem_core::Result<_>>()?,
-            }),
-        }
-    }
-}
-
-fn each<T>(path: &[Estimate], field: impl Fn(&Estimate) -> T) -> Vec<T> {
-    path.iter().map(field).collect()
-}
-
-/// A vector per measure, and the estimates as parameters by lambdas.
-fn path_value(path: &[Estimate]) -> Value {
-    record! {
-        lambda: each(path, |own| own.lambda),
-        theta: Mat::from_fn(path[0].theta.len(), path.len(), |j, k| path[k].theta[j]),
-        deviance: each(path, |own| own.deviance),
-        penalty: each(path, |own| own.penalty),
-        complexity: each(path, |own| own.complexity),
-        residual: each(path, |own| own.residual),
-        converged: each(path, |own| own.converged),
-        iterations: each(path, |own| own.iterations),
-        at_boundary: each(path, |own| own.at_boundary),
-    }
+fn refit<'a>(args: &'a Args, scheme: Scheme) -> Result<Refit<'a>> {
+    let data = args.list("data")?;
+    let strata = strata(data)?;
+    Ok(Refit {
+        problem: problem(args)?,
+        data: data.get("values")?,
+        plan: Plan { scheme, strata },
+    })
 }
 
 #[extendr]
 fn ml_path_start(args: Robj) -> Robj {
-    job::start(args, |args| {
-        let (model, settings, grid) = (model(args), settings(args), grid(args));
-        let (data, exogenous) = (Data::new(args), args.list("model").indices("exogenous"));
-        move |exec| {
-            let fit = sem::fit(
-                &model,
-                &data.sample(&model)?,
-                &settings,
-                &grid,
-                &exogenous,
-                exec,
-            )?;
-            Ok(record! {
-                path: path_value(&fit.estimates),
-                srmr: fit.srmr,
-                saturated: fit.saturated,
-                baseline: fit.baseline,
-                cells: fit.cells,
-                scales: fit.scales,
-                weights: fit.weights,
-                units: fit.units,
-            })
-        }
+    job::start(args, |args, exec| {
+        let problem = problem(args)?;
+        let sample = sample(args, &problem.model, exec)?;
+        let path = problem.fit(&sample, exec)?;
+        let others = path.compare(&args.list("model")?.indices("exogenous")?, exec)?;
+        let points = &path.points;
+        Ok(record! {
+            path: record! {
+                lambda: each(points, |point| point.lambda),
+                theta: path.estimates(),
+                deviance: each(points, |point| point.deviance),
+                penalty: each(points, |point| point.objective - point.deviance),
+                complexity: path.complexity(exec)?,
+                residual: each(points, |point| point.residual),
+                converged: each(points, |point| point.status.converged()),
+                iterations: each(points, |point| point.iterations),
+                at_boundary: each(points, |point| point.multipliers.at_boundary()),
+            },
+            srmr: others.srmr, saturated: others.saturated, baseline: others.baseline,
+            cells: others.cells, scales: path.shrinkage.scales,
+            weights: each(&path.shrinkage.parameters, |parameter| parameter.weight),
+            units: path.objective.units,
+        })
     })
 }
 
 #[extendr]
 fn ml_test_start(args: Robj) -> Robj {
-    job::start(args, |args| {
-        let (model, settings, grid) = (model(args), settings(args), grid(args));
-        let (data, test) = (Data::new(args), rows(&args.list("test")));
-        move |exec| {
-            let training = data.sample(&model)?;
-            Ok(sem::test_deviances(&model, &training, &test, &settings, &grid, exec)?.into())
-        }
+    job::start(args, |args, exec| {
+        let problem = problem(args)?;
+        let sample = sample(args, &problem.model, exec)?;
+        let test = rows(args.list("test")?, &problem.model)?;
+        let path = problem.fit(&sample, exec)?;
+        Ok(path.test_deviances(&test, exec)?.into())
     })
 }
 
 // The folds that `count` and the seed give, numbered from 1.
 #[extendr]
-fn ml_folds(args: Robj) -> Robj {
+fn ml_folds(args: Robj) -> Value {
     job::run_now(args, |args| {
-        let folds = rows(&args.list("data")).folds(args.count("count"), args.seed());
-        Ok(Vec::from_iter(folds.iter().map(|fold| fold + 1)).into())
+        let data = args.list("data")?;
+        let rows = data.get::<faer::MatRef<f64>>("values")?.nrows();
+        let folds = deal_folds(strata(data)?, rows, args.get("count")?, args.seed()?);
+        Ok(positions(folds))
     })
 }
 
 #[extendr]
 fn ml_validate_start(args: Robj) -> Robj {
-    job::start(args, |args| {
-        let (model, settings, grid) = (model(args), settings(args), grid(args));
-        let (rows, folds) = (rows(&args.list("data")), args.indices("folds"));
-        let numbers = args.indices("resamples");
-        move |exec| {
-            let deviances = resample::run(&numbers, exec, |fold, exec| {
-                let (training, test) = rows.split(|row| folds[row] == fold);
-                let training = training.sample(&model)?;
-                sem::test_deviances(&model, &training, &test, &settings, &grid, exec)
-            })?;
-            Ok(Value::List(
-                deviances.into_iter().map(Value::from).collect(),
-            ))
-        }
+    job::start(args, |args, exec| {
+        let refit = refit(args, Scheme::Folds(args.indices("folds")?))?;
+        let (numbers, seed) = (args.indices("resamples")?, refit.problem.settings.seed);
+        let deviances = refit.validate(&Resamples { numbers, seed }, exec)?;
+        Ok(resampled(deviances, Value::from))
     })
 }
 
-// `kept` says, for each lambda in turn, which of the `penalized` parameters are off their targets.
 #[extendr]
 fn ml_stability_start(args: Robj) -> Robj {
-    job::start(args, |args| {
-        let (model, settings, grid) = (model(args), settings(args), grid(args));
-        let (rows, numbers) = (rows(&args.list("data")), args.indices("resamples"));
-        let share = args.optional("share", Args::real);
-        let scheme = share.map_or(Scheme::Bootstrap, Scheme::Subsample);
-        let (impute, seed) = (args.flag("impute"), args.seed());
-        let penalized = args.indices("penalized");
-        move |exec| {
-            let paths = resample::run(&numbers, exec, |number, exec| {
-                let mut rng = resample::generator(seed, number);
-                let drawn = rows.resample(scheme, &mut rng);
-                let sample = if impute {
-                    drawn.imputed(&model, &mut rng, exec)?
-                } else {
-                    drawn.sample(&model)?
-                };
-                let path = sem::estimate(&model, &sample, &settings, &grid, exec)?;
-                let kept = each(&path, |own| {
-                    let is_kept = |&j: &usize| !model.parameters[j].is_removed(own.theta[j]);
-                    Vec::from_iter(penalized.iter().map(is_kept))
-                });
-                Ok(record! {
-                    kept: kept.concat(),
-                    deviance: each(&path, |own| own.deviance),
-                    complexity: each(&path, |own| own.complexity),
-                    converged: each(&path, |own| own.converged),
-                })
-            })?;
-            Ok(Value::List(paths.into_iter().map(Value::from).collect()))
-        }
+    job::start(args, |args, exec| {
+        let share: Option<f64> = args.get("share")?;
+        let refit = refit(args, share.map_or(Scheme::Bootstrap, Scheme::Subsample))?;
+        let (numbers, seed) = (args.indices("resamples")?, args.seed()?);
+        let (penalized, impute) = (args.indices("penalized")?, args.get("impute")?);
+        let paths = refit.select(&penalized, impute, &Resamples { numbers, seed }, exec)?;
+        Ok(resampled(paths, |path| {
+            record! {
+                kept: path.kept, deviance: path.deviance, complexity: path.complexity,
+                converged: path.converged,
+            }
+        }))
     })
 }
 
 #[extendr]
 fn ml_predict_start(args: Robj) -> Robj {
-    job::start(args, |args| {
-        let (model, theta) = (model(args), args.reals("theta"));
-        let (data, new) = (Data::new(args), rows(&args.list("new")));
-        move |exec| Ok(sem::predict(&model, &data.sample(&model)?, &theta, &new, exec)?.into())
+    job::start(args, |args, exec| {
+        let (model, theta): (_, Vec<f64>) = (model(args)?, args.get("theta")?);
+        let (sample, new) = (
+            sample(args, &model, exec)?,
+            rows(args.list("new")?, &model)?,
+        );
+        Ok(predict(&model, &sample, &theta, &new, exec)?.into())
     })
 }
 

@@ -1,41 +1,32 @@
 //! Simulated data, and the matching of a solution with the truth.
 
 use extendr_api::prelude::*;
-use resem_core::common::{FactorModel, PhiStructure, simulate};
+use resem_core::common::simulate;
 use resem_core::num::align::align;
 
-use crate::convert::record;
+use crate::factor::common;
 use crate::job;
+use crate::value::{Value, positions, record};
 
 // The last row of `loadings` is the outcome's.
 #[extendr]
 fn simulate_start(args: Robj) -> Robj {
-    job::start(args, |args| {
-        let (rows, seed) = (args.count("rows"), args.seed());
-        let model = FactorModel {
-            loadings: args.matrix("loadings").to_owned(),
-            uniqueness: args.reals("uniqueness"),
-            phi: args.matrix("phi").to_owned(),
-            phi_structure: PhiStructure::Free,
-        };
-        move |exec| {
-            let (scores, mut data) = simulate::sample(&model, rows, seed, exec)?;
-            let items = data.ncols() - 1;
-            let outcome = data.col_as_slice(items).to_vec();
-            data.truncate(rows, items);
-            Ok(record! { data: data, outcome: outcome, scores: scores })
-        }
+    job::start(args, |args, exec| {
+        let (rows, seed) = (args.get("rows")?, args.seed()?);
+        let (scores, mut data) = simulate::sample(&common(args)?, rows, seed, exec)?;
+        let items = data.ncols() - 1;
+        let outcome = data.col_as_slice(items).to_vec();
+        data.truncate(rows, items);
+        Ok(record! { data: data, outcome: outcome, scores: scores })
     })
 }
 
 #[extendr]
-fn align_factors(args: Robj) -> Robj {
+fn align_factors(args: Robj) -> Value {
     job::run_now(args, |args| {
-        let alignment = align(args.matrix("loadings"), args.matrix("target"));
+        let found = align(args.get("loadings")?, args.get("target")?);
         Ok(record! {
-            order: alignment.order.iter().map(|column| column + 1).collect::<Vec<_>>(),
-            signs: alignment.signs,
-            congruence: alignment.congruence,
+            order: positions(found.order), signs: found.signs, congruence: found.congruence,
         })
     })
 }

@@ -16,6 +16,8 @@ pub enum Error {
     Rank { factors: usize, rank: usize },
     /// The data or the model admit no estimate. The text is a sentence for the user.
     Estimation(String),
+    /// A setting has a value that does not exist. The text is a sentence for the user.
+    Argument(String),
     /// A fault in resem itself.
     Internal(String),
 }
@@ -29,6 +31,7 @@ impl Error {
             Self::Threads(_) => "threads",
             Self::Rank { .. } => "rank",
             Self::Estimation(_) => "estimation",
+            Self::Argument(_) => "argument",
             Self::Internal(_) => "internal",
         }
     }
@@ -52,7 +55,7 @@ impl fmt::Display for Error {
                 f,
                 "`factors` must be between 1 and {rank}, the rank of the data, not {factors}."
             ),
-            Self::Estimation(text) => f.write_str(text),
+            Self::Estimation(text) | Self::Argument(text) => f.write_str(text),
             Self::Internal(text) => write!(f, "Internal error in resem: {text}"),
         }
     }

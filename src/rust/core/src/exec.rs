@@ -85,20 +85,27 @@ impl<'a> Exec<'a> {
     }
 
     /// Runs one task per item, and returns the results in the items' order.
+    ///
+    /// The error is that of the first task that fails, and the tasks after it need not start.
     pub fn map<I: Send, T: Send>(
         self,
         items: impl IntoIterator<Item = I>,
         task: impl Fn(I) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let checked = |item| self.check().and_then(|()| task(item));
-        if self.parallel {
-            let items: Vec<I> = items.into_iter().collect();
-            let results: Vec<Result<T>> =
-                items.into_par_iter().with_max_len(1).map(checked).collect();
-            results.into_iter().collect()
-        } else {
-            items.into_iter().map(checked).collect()
+        if !self.parallel {
+            return items.into_iter().map(checked).collect();
         }
+        let first_failure = AtomicUsize::new(usize::MAX);
+        let unless_failed = |(k, item)| {
+            if k > first_failure.load(Relaxed) {
+                return Err(Error::Interrupted);
+            }
+            checked(item).inspect_err(|_| _ = first_failure.fetch_min(k, Relaxed))
+        };
+        let tasks = Vec::from_iter(items).into_par_iter().enumerate();
+        let results: Vec<Result<T>> = tasks.with_max_len(1).map(unless_failed).collect();
+        results.into_iter().collect()
     }
 }
 

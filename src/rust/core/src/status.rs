@@ -5,7 +5,7 @@
 pub enum Status {
     Converged,
     IterationLimit,
-    /// There is no optimum, or no step leads toward it.
+    /// The criterion has no optimum, or no step improves it.
     Failed,
 }
 

@@ -1,7 +1,10 @@
 //! The common-factor model.
 
+pub mod bartlett;
 pub mod estimate;
 pub mod impute;
+pub mod incidence;
+pub mod information;
 mod model;
 pub mod pattern;
 pub mod posterior;

@@ -9,6 +9,14 @@ use crate::num::eigenvalues::eigenvalues;
 use crate::num::lanczos::{leading, leading_from};
 use crate::{Error, Exec, Result, Status};
 
+/// Rounding can put the eigenvalues of a singular correlation matrix this far below zero.
+pub const NEGATIVE_ROUNDING: f64 = 1e-8;
+
+pub fn indefinite() -> Error {
+    let cause = "The covariance matrix has a negative eigenvalue, so no data could give it.";
+    Error::Estimation(cause.into())
+}
+
 pub struct Components {
     pub variances: Vec<f64>,
     pub loadings: Mat<f64>,
@@ -36,15 +44,17 @@ impl Covariance {
         eigenvalues(self.stored.as_ref(), exec)
     }
 
-    /// The error for data that cannot hold this many factors.
+    /// The error for data in which no scores on this many factors can be found.
     pub fn rank_error(&self, factors: usize, exec: Exec) -> Error {
-        match self
-            .eigenvalues(exec)
-            .map(|values| rank(&values).min(factors - 1))
-        {
-            Ok(rank) => Error::Rank { factors, rank },
-            Err(error) => error,
+        let values = match self.eigenvalues(exec) {
+            Ok(values) => values,
+            Err(error) => return error,
+        };
+        if rank(&values) >= factors && values.iter().any(|&value| value < -NEGATIVE_ROUNDING) {
+            return indefinite();
         }
+        let rank = rank(&values).min(factors - 1);
+        Error::Rank { factors, rank }
     }
 
     /// The first `count` components, or as many as the rank allows.

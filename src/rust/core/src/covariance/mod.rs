@@ -10,7 +10,7 @@ use crate::Result;
 use crate::num::dense::{Eigen, gram};
 use crate::num::simd::squared_distance;
 pub use build::Unseen;
-pub use components::Components;
+pub use components::{Components, NEGATIVE_ROUNDING, indefinite};
 pub use products::Image;
 
 #[derive(Clone)]

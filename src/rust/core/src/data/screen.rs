@@ -41,7 +41,7 @@ impl<'a> Column<'a> {
         }
     }
 
-    pub(crate) fn to_reals(self) -> Cow<'a, [f64]> {
+    pub fn to_reals(self) -> Cow<'a, [f64]> {
         match self {
             Self::Reals(cells) => cells.into(),
             Self::Integers(cells) => cells.iter().map(|&cell| widen(cell)).collect(),

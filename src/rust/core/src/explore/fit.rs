@@ -83,7 +83,7 @@ pub fn fit(moments: &Moments, settings: &Settings, seed: u64, exec: Exec) -> Res
     }
     // A last score step gives the weights, and every figure that describes the fit.
     let mut solver = problem.solver(exec);
-    let merit = solver.evaluate(&best.loadings)?;
+    let objective = solver.evaluate(&best.loadings)?;
     let (loadings, total) = (best.loadings, covariance.total_variance());
     let (weights, phi) = scoring(&solver.scores, &loadings);
     let (variance, communalities) = explained(&solver.scores, &loadings, total);
@@ -104,9 +104,9 @@ pub fn fit(moments: &Moments, settings: &Settings, seed: u64, exec: Exec) -> Res
         phi,
         variance,
         communalities,
-        point: engine.point(merit, threshold),
+        point: engine.point(objective, threshold),
         pev_pca: engine.pev_pca,
-        loss: moments.n * (total - merit.value).max(0.0),
+        loss: moments.n * (total - objective.value).max(0.0),
         status: status.max(engine.status),
         iterations,
         starts: found.starts.0,
@@ -200,7 +200,7 @@ fn selection(engine: &Engine, first: &Solution, loadings: &Mat<f64>) -> Selectio
         }
     }
     Selection {
-        point: engine.point(first.merit, None),
+        point: engine.point(first.objective, None),
         added,
         dropped,
     }

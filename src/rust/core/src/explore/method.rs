@@ -59,7 +59,7 @@ pub fn run(engine: &Engine, settings: &Settings, exec: Exec) -> Result<Outcome> 
         }
         Method::TwoStep => {
             let first = sparse.insert(solve(Rule::Tuned, PhiStructure::Identity)?.best);
-            lasso::leaving(engine, first.merit.nonzero, &first.loadings, exec)?
+            lasso::leaving(engine, first.objective.nonzero, &first.loadings, exec)?
         }
         Method::Refined => {
             let mut problem = engine.problem(Rule::Tuned, PhiStructure::Identity);

@@ -3,7 +3,7 @@
 use faer::Mat;
 
 use super::loadings::LoadingStep;
-use super::problem::{Merit, Problem, Rule};
+use super::problem::{Objective, Problem, Rule};
 use super::scores::ScoreStep;
 use crate::common::pattern::Pattern;
 use crate::num::extrapolate::Extrapolation;
@@ -15,7 +15,7 @@ const HOPELESS: f64 = 10.0;
 #[derive(Clone)]
 pub struct Solution {
     pub loadings: Mat<f64>,
-    pub merit: Merit,
+    pub objective: Objective,
     pub iterations: usize,
     pub status: Status,
 }
@@ -65,15 +65,15 @@ impl Solver<'_> {
     }
 
     /// One score step from `input`, and one loading step into `output`.
-    fn step(&mut self, input: &Mat<f64>, output: &mut Mat<f64>) -> Result<Merit> {
+    fn step(&mut self, input: &Mat<f64>, output: &mut Mat<f64>) -> Result<Objective> {
         output.copy_from(input);
         self.disturbed_step(output, |_, _| ())
     }
 
-    /// The merit of `loadings` with their best scores, which are left in `self.scores`.
-    pub fn evaluate(&mut self, loadings: &Mat<f64>) -> Result<Merit> {
+    /// The objective of `loadings` with their best scores, which are left in `self.scores`.
+    pub fn evaluate(&mut self, loadings: &Mat<f64>) -> Result<Objective> {
         self.update_scores(loadings)?;
-        Ok(self.problem.merit(&self.scores, loadings))
+        Ok(self.problem.objective(&self.scores, loadings))
     }
 
     /// A step in place, with the scores' correlations disturbed before the loadings are chosen.
@@ -81,11 +81,11 @@ impl Solver<'_> {
         &mut self,
         loadings: &mut Mat<f64>,
         disturb: impl FnOnce(&mut ScoreStep, &Mat<f64>),
-    ) -> Result<Merit> {
+    ) -> Result<Objective> {
         self.update_scores(loadings)?;
         disturb(&mut self.scores, loadings);
         self.loadings.run(&self.scores, self.problem, loadings);
-        Ok(self.problem.merit(&self.scores, loadings))
+        Ok(self.problem.objective(&self.scores, loadings))
     }
 
     /// Iterates from `start` until a step gains less than `tolerance` of the total variance.
@@ -93,7 +93,7 @@ impl Solver<'_> {
         self.run_to_beat(start, tolerance, f64::MIN)
     }
 
-    /// As [`Self::run`], but gives up once it gains too slowly to reach `record`. The merit never falls.
+    /// As [`Self::run`], but gives up once it gains too slowly to reach `record`. The objective never falls.
     pub fn run_to_beat(
         &mut self,
         mut input: Mat<f64>,
@@ -106,7 +106,7 @@ impl Solver<'_> {
         );
         let mut output = input.clone();
         let mut best = Solution {
-            merit: self.step(&input, &mut output)?,
+            objective: self.step(&input, &mut output)?,
             loadings: output.clone(),
             iterations: 1,
             status: Status::IterationLimit,
@@ -115,18 +115,18 @@ impl Solver<'_> {
         self.extrapolation.reset();
         let mut extrapolated = false;
         while best.iterations < budget.max_iterations {
-            let merit = self.step(&input, &mut output)?;
+            let objective = self.step(&input, &mut output)?;
             best.iterations += 1;
-            let gain = merit.value - best.merit.value;
+            let gain = objective.value - best.objective.value;
             if gain >= 0.0 {
                 std::mem::swap(&mut best.loadings, &mut output);
-                best.merit = merit;
+                best.objective = objective;
             }
             let stalled = gain <= tolerance * total;
             if stalled && !extrapolated {
                 best.status = Status::Converged;
                 break;
-            } else if gain > 0.0 && best.merit.value + HOPELESS * gain < record {
+            } else if gain > 0.0 && best.objective.value + HOPELESS * gain < record {
                 break;
             } else if stalled || budget.start.is_some() {
                 input.copy_from(&best.loadings);

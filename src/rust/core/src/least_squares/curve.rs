@@ -15,7 +15,7 @@ const SIDE: usize = 150;
 pub fn over_counts(engine: &Engine, phi_structure: PhiStructure, exec: Exec) -> Result<Vec<Point>> {
     let (pattern, tuned) = (&engine.pattern, engine.problem(Rule::Tuned, phi_structure));
     let peak = search(tuned, &engine.starts, None, exec)?.best;
-    let (from, free) = (peak.merit.nonzero, pattern.count(Entry::Free));
+    let (from, free) = (peak.objective.nonzero, pattern.count(Entry::Free));
     let unanchored = |&q: &usize| !pattern.column(q).contains(&Entry::Free);
     let fewest = free + (0..pattern.shape().1).filter(unanchored).count();
     let most = free + pattern.count(Entry::Select);
@@ -27,14 +27,14 @@ pub fn over_counts(engine: &Engine, phi_structure: PhiStructure, exec: Exec) -> 
             let count = Rule::Total((from * (steps - step) + to * step) / steps);
             let mut solver = engine.problem(count, phi_structure).solver(exec);
             let solution = solver.run(loadings, Budget::COUNT_PATH)?;
-            points.push(engine.point(solution.merit, None));
+            points.push(engine.point(solution.objective, None));
             loadings = solution.loadings;
             exec.advance(1);
         }
         Ok(points)
     })?;
     let mut points = sides.concat();
-    points.push(engine.point(peak.merit, None));
+    points.push(engine.point(peak.objective, None));
     points.sort_by_key(|point| point.nonzero);
     points.dedup_by_key(|point| point.nonzero);
     Ok(points)

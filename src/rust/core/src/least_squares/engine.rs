@@ -1,7 +1,7 @@
 //! What the methods share: the data, the pattern, the starts and the Index of Sparseness.
 
 use super::budget::Budget;
-use super::problem::{Merit, Problem, Rule};
+use super::problem::{Objective, Problem, Rule};
 use super::starts::Starts;
 use crate::common::PhiStructure;
 use crate::common::pattern::Pattern;
@@ -65,13 +65,13 @@ impl<'a> Engine<'a> {
     }
 
     /// Equation 6.
-    pub fn point(&self, merit: Merit, threshold: Option<f64>) -> Point {
-        let pev = merit.explained / self.moments.covariance.total_variance();
+    pub fn point(&self, objective: Objective, threshold: Option<f64>) -> Point {
+        let pev = objective.explained / self.moments.covariance.total_variance();
         Point {
-            nonzero: merit.nonzero,
+            nonzero: objective.nonzero,
             lambda: threshold.map_or(f64::NAN, |threshold| 2.0 * self.moments.n * threshold),
             pev,
-            index: self.pev_pca * pev * self.pattern.zero_share(merit.nonzero),
+            index: self.pev_pca * pev * self.pattern.zero_share(objective.nonzero),
         }
     }
 }

@@ -36,7 +36,7 @@ pub fn at(engine: &Engine, threshold: f64, given: Option<&Mat<f64>>, exec: Exec)
 
 /// Whether a solution is a real improvement on a known one.
 pub(super) fn improves(new: &Solution, known: &Solution) -> bool {
-    new.merit.value > known.merit.value * (1.0 + SAME)
+    new.objective.value > known.objective.value * (1.0 + SAME)
 }
 
 /// The binary-search oracle. The count can skip `target`; then the nearest one is returned.
@@ -48,7 +48,7 @@ pub fn leaving(engine: &Engine, target: usize, guide: &Mat<f64>, exec: Exec) -> 
         .flat_map(|column| column.iter().map(|p| p.abs()));
     let mut threshold = BELOW_WEAKEST * sizes.filter(|&size| size > 0.0).fold(1.0, f64::min);
     let mut anchor = at(engine, threshold, Some(guide), exec)?;
-    let miss = |found: &Found| found.best.merit.nonzero.abs_diff(target);
+    let miss = |found: &Found| found.best.objective.nonzero.abs_diff(target);
     let mut nearest: Option<Found> = None;
     for _ in 0..Budget::RETRACES {
         if miss(&anchor) == 0 {
@@ -82,9 +82,9 @@ fn bisect(
     let mut start = solution.loadings.clone();
     let mut nearest = (threshold, solution.clone());
     for step in 0..MAX_BISECTIONS {
-        let count = solution.merit.nonzero;
+        let count = solution.objective.nonzero;
         let rank = |count: usize| (count.abs_diff(target), count < target);
-        if rank(count) <= rank(nearest.1.merit.nonzero) {
+        if rank(count) <= rank(nearest.1.objective.nonzero) {
             nearest = (threshold, solution.clone());
         }
         if count > target || low.0 == 0.0 {

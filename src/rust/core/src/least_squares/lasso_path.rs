@@ -43,13 +43,16 @@ impl Envelope<'_> {
 
     /// The point is that of the solution as it would be returned, with or without its shrinkage.
     fn stop(&self, place: usize, solution: Solution, tolerance: f64, exec: Exec) -> Result<Stop> {
-        let (unpenalized, mut merit) = (problem(self.engine, 0.0), solution.merit);
+        let (unpenalized, mut objective) = (problem(self.engine, 0.0), solution.objective);
         if self.unshrink {
-            merit = unpenalized
+            objective = unpenalized
                 .refit(&solution.loadings, tolerance, exec)?
-                .merit;
+                .objective;
         }
-        let (point, starts) = (self.engine.point(merit, Some(self.threshold(place))), None);
+        let (point, starts) = (
+            self.engine.point(objective, Some(self.threshold(place))),
+            None,
+        );
         Ok(Stop {
             solution,
             point,
@@ -91,7 +94,7 @@ impl Envelope<'_> {
         for (place, stop) in sides.into_iter().flatten() {
             let beats = |known: &Stop| match known.starts {
                 Some(_) => improves(&stop.solution, &known.solution),
-                None => stop.solution.merit.value > known.solution.merit.value,
+                None => stop.solution.objective.value > known.solution.objective.value,
             };
             if self.stops.get(&place).is_none_or(beats) {
                 self.stops.insert(place, stop);

@@ -35,7 +35,7 @@ pub struct Problem<'a> {
 
 /// How good a pair of scores and loadings is.
 #[derive(Clone, Copy, Debug)]
-pub struct Merit {
+pub struct Objective {
     /// What the iteration raises: the explained variance less the penalty, or, when the count is
     /// tuned, times the share of zeros.
     pub value: f64,
@@ -58,7 +58,7 @@ impl Problem<'_> {
     }
 
     /// The explained variance is 2 tr(A'P) - tr(Phi P'P), so no residual is formed.
-    pub fn merit(self, scores: &ScoreStep, loadings: &Mat<f64>) -> Merit {
+    pub fn objective(self, scores: &ScoreStep, loadings: &Mat<f64>) -> Objective {
         let (mut explained, mut penalty, nonzero) = (0.0, 0.0, nonzero(loadings));
         vectorize!(for q in 0..loadings.ncols() {
             let (column, structure) = (loadings.col_as_slice(q), scores.structure.col_as_slice(q));
@@ -75,7 +75,7 @@ impl Problem<'_> {
             Rule::Tuned => explained * self.pattern.zero_share(nonzero),
             _ => explained - penalty,
         };
-        Merit {
+        Objective {
             value,
             explained,
             nonzero,

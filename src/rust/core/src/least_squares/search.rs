@@ -11,7 +11,7 @@ use super::starts::Starts;
 use crate::rng::{Purpose, stream};
 use crate::{Exec, Result};
 
-/// Starts within this share of the best merit have reached it.
+/// Starts within this share of the best objective have reached it.
 pub(super) const SAME: f64 = 1e-4;
 /// No one variable can move a factor whose variance is above this, so it needs no annealing.
 const STEADY: f64 = 100.0;
@@ -89,11 +89,11 @@ fn agree(values: &[f64]) -> bool {
     2 * reached(values, values.iter().copied().fold(f64::MIN, f64::max)) > values.len()
 }
 
-/// The merit by which solutions compete. Correlated factors can gain a little by closing in on each
+/// The objective by which solutions compete. Correlated factors can gain a little by closing in on each
 /// other, with huge loadings that cancel; such a solution comes after every sound one.
 fn standing(solution: &Solution) -> f64 {
-    let sound = solution.loadings.squared_norm_l2() <= CANCELLING * solution.merit.explained;
-    solution.merit.value * if sound { 1.0 } else { 1e-3 }
+    let sound = solution.loadings.squared_norm_l2() <= CANCELLING * solution.objective.explained;
+    solution.objective.value * if sound { 1.0 } else { 1e-3 }
 }
 
 fn best_first(solutions: &mut [Solution]) {
@@ -102,7 +102,7 @@ fn best_first(solutions: &mut [Solution]) {
 
 impl Search<'_> {
     /// Runs rounds of starts until they agree. Returns the two best distinct solutions, and the
-    /// merit that each start reached.
+    /// objective that each start reached.
     fn run_starts(&self, given: Option<&Mat<f64>>) -> Result<(Vec<Solution>, Vec<f64>)> {
         let (problem, exec) = (self.problem, self.exec);
         let (round, most) = problem.budget.rounds(problem.cost(), self.counted);
@@ -150,12 +150,12 @@ impl Search<'_> {
             // The runner-up has two rounds to overtake.
             leaders.truncate(if round <= 2 { 2 } else { 1 });
             leaders.resize(2, leaders[0].clone());
-            let before = leaders[0].merit.value;
+            let before = leaders[0].objective.value;
             let chain = |(chain, leader)| self.run_chain(leader, moves, (round << 24) + chain);
             leaders = self.exec.map(leaders.into_iter().enumerate(), chain)?;
             self.exec.advance(1);
             best_first(&mut leaders);
-            let stuck = leaders[0].merit.value < before * (1.0 + SAME / 2.0);
+            let stuck = leaders[0].objective.value < before * (1.0 + SAME / 2.0);
             idle = if stuck { idle + 1 } else { 0 };
             if idle >= patience {
                 break;
@@ -179,7 +179,7 @@ impl Search<'_> {
                 anneal(&mut solver, &mut start, steps, &mut rng)?;
             }
             let trial = solver.run_to_beat(start, self.problem.budget.rough(), record)?;
-            if trial.merit.value > record && standing(&trial) > record {
+            if trial.objective.value > record && standing(&trial) > record {
                 (record, best) = (standing(&trial) * BEATS, trial);
             }
         }

@@ -1,6 +1,8 @@
 //! Estimators of the means and covariances.
 
+pub mod cases;
 mod em;
+pub mod likelihood;
 mod pearson;
 pub mod uneven;
 

@@ -46,6 +46,16 @@ pub fn between(outer: MatRef<f64>, inner: MatRef<f64>) -> Mat<f64> {
     product(product(outer, inner).as_ref(), outer.transpose())
 }
 
+/// The dot product of each row of `left` with the same row of `right`.
+pub fn row_products(left: MatRef<f64>, right: MatRef<f64>) -> Vec<f64> {
+    let mut out = vec![0.0; left.nrows()];
+    for j in 0..left.ncols() {
+        let pairs = cells(left, j).iter().zip(cells(right, j));
+        (out.iter_mut().zip(pairs)).for_each(|(sum, (left, right))| *sum += left * right);
+    }
+    out
+}
+
 /// `x' x`, exactly symmetric.
 pub fn gram(x: MatRef<f64>) -> Mat<f64> {
     let mut out = Mat::zeros(x.ncols(), x.ncols());

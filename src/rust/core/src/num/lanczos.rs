@@ -16,6 +16,8 @@ const SPARE: usize = 2;
 const MAX_RESTARTS: usize = 1000;
 /// The relative error of a vector. An eigenvalue's error is its square.
 const TOLERANCE: f64 = 1e-6;
+/// Far above rounding error, and far below the tolerance.
+const NUDGE: f64 = 1e-10;
 
 pub fn leading(matrix: MatRef<f64>, count: usize, exec: Exec) -> Result<(Eigen, Status)> {
     let size = matrix.nrows();
@@ -75,18 +77,20 @@ pub fn leading_from(
 
 /// Orthonormal columns that are orthogonal to `basis`, and with it span those of `block`.
 fn orthogonalized(mut block: Mat<f64>, basis: MatRef<f64>) -> Mat<f64> {
-    // At least twice, because a block that is nearly in the span loses orthogonality once.
-    for pass in 0.. {
+    let project = |block: &mut Mat<f64>| {
         let overlap = product(basis.transpose(), block.as_ref());
         add_product(block.as_mut(), basis, overlap.as_ref(), -1.0);
-        block = block.qr().compute_thin_Q();
-        if pass > 0 && overlap.norm_l2() > 0.5 {
-            // It was exactly in the span, as with tied eigenvalues, so any new directions will do.
-            let mut rng = stream(pass, Purpose::Starts, basis.ncols());
-            block = normal_matrix(&mut rng, block.nrows(), block.ncols());
-        } else if pass > 0 {
-            break;
-        }
+        *block = block.qr().compute_thin_Q();
+        overlap.norm_l2()
+    };
+    // Twice, because a block that is nearly in the span loses orthogonality once.
+    project(&mut block);
+    if project(&mut block) > 0.5 {
+        // A column was exactly in the span, as with tied eigenvalues, so noise gives it a direction.
+        let mut rng = stream(0, Purpose::Starts, basis.ncols());
+        block += NUDGE * normal_matrix(&mut rng, block.nrows(), block.ncols());
+        project(&mut block);
+        project(&mut block);
     }
     block
 }

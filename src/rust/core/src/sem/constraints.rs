@@ -1,17 +1,19 @@
 //! Linear equalities, and the demand that `S` be positive semidefinite, by the method of
-//! multipliers. The solver sees them as a smooth term, which is zero for a model that has no
-//! equalities and a proper solution.
+//! multipliers. They add a smooth term to the augmented Lagrangian, which is zero for a model that
+//! has no equalities and a proper solution.
 
 use faer::{Mat, Side};
 
 use super::model::{Cell, Equality, Kind, Model};
-use crate::Result;
 use crate::num::dense::Eigen;
+use crate::num::square::Square;
 
 /// Variances count slightly less than they are, so that a block at the boundary is still definite.
 const DIAGONAL: f64 = 1.0 - 1e-6;
-/// A curved boundary takes a softer wall than a flat one, or steps along it become short.
+/// A curved boundary takes this share of rho, or steps along it become short.
 const SOFTER: f64 = 0.02;
+/// Far above the standardized information, so that each round gains several digits.
+const FIRST_RHO: f64 = 1e4;
 
 pub struct Constraints {
     /// Scaled so that a residual is in standardized units.
@@ -28,7 +30,8 @@ struct Block {
 
 #[derive(Clone, Debug)]
 pub struct Multipliers {
-    pub stiffness: f64,
+    /// The weight of the squared violations.
+    pub rho: f64,
     equalities: Vec<f64>,
     /// `None` while a block is inside its boundary.
     blocks: Vec<Option<Mat<f64>>>,
@@ -40,15 +43,15 @@ impl Multipliers {
     }
 }
 
-/// The constraints' part of the objective at one point.
-pub struct Tension {
+/// The constraints' term of the augmented Lagrangian at one point.
+pub struct Augmentation {
     pub value: f64,
     /// How far the point is from meeting the constraints, in standardized units.
     pub violation: f64,
     /// The multipliers to go on with. They also give the gradient.
     pub next: Multipliers,
-    /// The eigendecomposition of each block that presses on its boundary.
-    pressing: Vec<Option<Eigen>>,
+    /// The eigendecomposition of each block that is at its boundary.
+    active: Vec<Option<Eigen>>,
 }
 
 impl Constraints {
@@ -65,61 +68,73 @@ impl Constraints {
         let checked = (model.groups.iter()).filter(|_| model.proper && model.latent > 0);
         Self {
             equalities: model.equalities.iter().map(standardize).collect(),
-            blocks: checked.flat_map(|own| blocks(own, deviations)).collect(),
+            blocks: checked
+                .flat_map(|cells| blocks(cells, deviations))
+                .collect(),
         }
     }
 
-    pub fn equalities(&self) -> &[Equality] {
-        &self.equalities
+    /// The number of independent equalities among the parameters that have a slot.
+    pub fn rank(&self, slots: &[Option<usize>], units: &[f64]) -> usize {
+        let mut coefficients = Mat::<f64>::zeros(slots.len(), self.equalities.len());
+        for (k, equality) in self.equalities.iter().enumerate() {
+            for &(j, c) in equality.terms.iter().filter(|(j, _)| slots[*j].is_some()) {
+                coefficients[(j, k)] += c * units[j];
+            }
+        }
+        let (basis, _) =
+            Square::product(coefficients.transpose(), coefficients.as_ref()).whitener();
+        (0..basis.size).filter(|&k| basis[(k, k)] > 0.0).count()
     }
 
     pub fn relaxed(&self) -> Multipliers {
         Multipliers {
-            stiffness: 1e4,
+            rho: FIRST_RHO,
             equalities: vec![0.0; self.equalities.len()],
             blocks: vec![None; self.blocks.len()],
         }
     }
 
-    pub fn tension(&self, theta: &[f64], multipliers: &Multipliers) -> Result<Tension> {
+    /// `None` where the numbers overflow.
+    pub fn augment(&self, theta: &[f64], multipliers: &Multipliers) -> Option<Augmentation> {
         let mut next = multipliers.clone();
         let (mut value, mut violation) = (0.0, 0.0_f64);
         for (equality, multiplier) in self.equalities.iter().zip(&mut next.equalities) {
             let residual = equality.residual(theta);
-            value += residual * (*multiplier + 0.5 * multipliers.stiffness * residual);
+            value += residual * (*multiplier + 0.5 * multipliers.rho * residual);
             violation = violation.max(residual.abs());
-            *multiplier += multipliers.stiffness * residual;
+            *multiplier += multipliers.rho * residual;
         }
-        let stiffness = SOFTER * multipliers.stiffness;
-        let mut pressing = Vec::with_capacity(self.blocks.len());
+        let rho = SOFTER * multipliers.rho;
+        let mut active = Vec::with_capacity(self.blocks.len());
         for (block, multiplier) in self.blocks.iter().zip(&mut next.blocks) {
             let old = (multiplier.take()).unwrap_or_else(|| Mat::zeros(block.size, block.size));
             let mut shifted = old.clone();
             for (cell, scale) in &block.cells {
-                shifted[(cell.row, cell.column)] += stiffness * scale * cell.value(theta);
+                shifted[(cell.row, cell.column)] += rho * scale * cell.value(theta);
             }
             let eigen = match shifted.llt(Side::Lower) {
                 Ok(_) => None,
-                Err(_) => Some(Eigen::new(shifted.as_ref())?),
+                Err(_) => Some(Eigen::new(shifted.as_ref()).ok()?),
             };
-            let eigen = eigen.filter(|own| own.values[block.size - 1] < 0.0);
-            *multiplier = eigen.as_ref().map(|own| own.map(|value| value.min(0.0)));
+            let eigen = eigen.filter(|x| x.values[block.size - 1] < 0.0);
+            *multiplier = eigen.as_ref().map(|x| x.map(|value| value.min(0.0)));
             let squares = multiplier.as_ref().map_or(0.0, Mat::squared_norm_l2);
-            value += (squares - old.squared_norm_l2()) / (2.0 * stiffness);
+            value += (squares - old.squared_norm_l2()) / (2.0 * rho);
             let change =
                 (multiplier.as_ref()).map_or(old.norm_max(), |new| (new - &old).norm_max());
-            violation = violation.max(change / stiffness);
-            pressing.push(eigen);
+            violation = violation.max(change / rho);
+            active.push(eigen);
         }
-        Ok(Tension {
+        Some(Augmentation {
             value,
             violation,
             next,
-            pressing,
+            active,
         })
     }
 
-    pub fn add_gradient(&self, at: &Tension, gradient: &mut [f64]) {
+    pub fn add_gradient(&self, at: &Augmentation, gradient: &mut [f64]) {
         for (equality, multiplier) in self.equalities.iter().zip(&at.next.equalities) {
             (equality.terms.iter()).for_each(|&(j, c)| gradient[j] += multiplier * c);
         }
@@ -132,10 +147,10 @@ impl Constraints {
     }
 
     /// Adds the second derivatives. `slots` gives a parameter's row in `out`, if it has one.
-    pub fn add_curvature(&self, at: &Tension, slots: &[Option<usize>], out: &mut Mat<f64>) {
-        let stiffness = at.next.stiffness;
-        self.add_equalities(stiffness, slots, out);
-        for (block, eigen) in self.blocks.iter().zip(&at.pressing) {
+    pub fn add_curvature(&self, at: &Augmentation, slots: &[Option<usize>], out: &mut Mat<f64>) {
+        let rho = at.next.rho;
+        self.add_equalities(rho, slots, out);
+        for (block, eigen) in self.blocks.iter().zip(&at.active) {
             let Some(Eigen { values, vectors }) = eigen else {
                 continue;
             };
@@ -143,7 +158,7 @@ impl Constraints {
             for a in (0..block.size).filter(|&a| values[a] < 0.0) {
                 for b in 0..=a {
                     let divided = values[a] / (values[a] - values[b].max(0.0));
-                    let weight = SOFTER * stiffness * divided * if a == b { 1.0 } else { 2.0 };
+                    let weight = SOFTER * rho * divided * if a == b { 1.0 } else { 2.0 };
                     let outer = |i, j| vectors[(i, a)] * vectors[(j, b)];
                     let terms: Vec<_> = block.derivatives(outer).collect();
                     add_outer(&terms, weight, slots, out);
@@ -192,29 +207,23 @@ fn blocks(cells: &[Cell], deviations: &[f64]) -> Vec<Block> {
     for cell in covariances.clone() {
         let (kept, dropped) = (label[cell.row], label[cell.column]);
         if kept.is_some() && dropped.is_some() && kept != dropped {
-            let joined = label.iter_mut().filter(|own| **own == dropped);
-            joined.for_each(|own| *own = kept);
+            let joined = label.iter_mut().filter(|x| **x == dropped);
+            joined.for_each(|x| *x = kept);
         }
     }
-    let block = |own: usize| {
+    let block = |name: usize| {
         let members: Vec<usize> = (0..label.len())
-            .filter(|&j| label[j] == Some(own))
+            .filter(|&j| label[j] == Some(name))
             .collect();
         let size = Some(members.len()).filter(|&size| size > 1)?;
         let renumber = |cell: &Cell| {
             let i = members.binary_search(&cell.row).ok()?;
             let j = members.binary_search(&cell.column).ok()?;
-            let (row, column) = (i.max(j), i.min(j));
+            let mut renumbered = *cell;
+            (renumbered.row, renumbered.column) = (i.max(j), i.min(j));
             let share = if i == j { DIAGONAL } else { 1.0 };
             let scale = share / (deviations[cell.row] * deviations[cell.column]);
-            Some((
-                Cell {
-                    row,
-                    column,
-                    ..*cell
-                },
-                scale,
-            ))
+            Some((renumbered, scale))
         };
         let cells: Vec<(Cell, f64)> = covariances.clone().filter_map(renumber).collect();
         let free = cells.iter().any(|(cell, _)| cell.parameter.is_some());

@@ -12,6 +12,8 @@ use crate::num::simd::{add_scaled, dot};
 
 /// Powell's limit: one update leaves at least this share of the curvature along its step.
 const FLATTEST: f64 = 0.2;
+/// The curvature along a step is rounding error below this.
+const NO_CURVATURE: f64 = 1e-28;
 
 pub struct Curvature {
     /// The parameters that can move.
@@ -99,7 +101,7 @@ impl Curvature {
         let expected = product(self.matrix.as_ref(), column);
         let expected = expected.col_as_slice(0);
         let (predicted, mut found) = (dot(step, expected), dot(step, &change));
-        if predicted < 1e-28 {
+        if predicted < NO_CURVATURE {
             return;
         }
         if found < FLATTEST * predicted {

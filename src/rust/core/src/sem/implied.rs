@@ -1,4 +1,4 @@
-//! The moments that the model implies for one group, and the derivatives of its deviance.
+//! The moments that the model implies for one group, and their derivatives.
 //!
 //! With `B = (I - A)^-1` and `L` its observed rows, `Sigma = L S L'` and the slopes are `L G`.
 //! A cell's derivative of `Sigma` is `u v' + v u'`, where `u` is a column of `L`, and `v` is one of
@@ -9,19 +9,20 @@
 //! with the slopes, however large the means. A latent variable without an intercept is centred on
 //! its implied mean, if the intercepts downstream can take that up.
 
+use faer::Mat;
 use faer::linalg::solvers::DenseSolveCore;
-use faer::{Mat, MatRef};
 
-use super::likelihood::{Likelihood, Normal};
+use super::discrepancy::{Derivative, Jacobian, Misfit};
 use super::model::{Cell, Kind, Model};
-use super::sample::Group;
-use crate::num::dense::{add_product, gram, product};
+use crate::moments::cases::Cases;
+use crate::moments::likelihood::Normal;
+use crate::num::dense::{gram, product};
 use crate::num::simd::{add_scaled, dot};
 
 /// One group's cells, arranged for its data.
-pub struct Layout<'a> {
-    model: &'a Model,
-    pub cells: &'a [Cell],
+pub struct Ram<'a> {
+    pub model: &'a Model,
+    cells: &'a [Cell],
     /// The variables from which paths start, and each variable's place among them.
     sources: Vec<usize>,
     place: Vec<usize>,
@@ -30,7 +31,7 @@ pub struct Layout<'a> {
     /// The latent variables that are centred on their implied means, from upstream down.
     floating: Vec<usize>,
     centre: &'a [f64],
-    covariate_covariance: Mat<f64>,
+    pub covariate_covariance: Mat<f64>,
 }
 
 pub struct Implied {
@@ -43,12 +44,12 @@ pub struct Implied {
     source_slopes: Mat<f64>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> Ram<'a> {
     /// `unrestricted` marks the parameters that fill one cell, with no penalty, bound or equality.
     pub fn new(
         model: &'a Model,
         cells: &'a [Cell],
-        group: &'a Group,
+        group: &'a Cases,
         unrestricted: &[bool],
     ) -> Self {
         let mut sources = Vec::new();
@@ -64,16 +65,16 @@ impl<'a> Layout<'a> {
             }
         }
         let mut floating = Vec::new();
-        let can_float = |own: usize, centred: &[bool]| {
+        let can_float = |latent: usize, centred: &[bool]| {
             let binds = |cell: &Cell| match cell.is_path() {
-                true => cell.column == own && !centred[cell.row],
-                false => cell.row == own && model.is_intercept(cell),
+                true => cell.column == latent && !centred[cell.row],
+                false => cell.row == latent && model.is_intercept(cell),
             };
-            !centred[own] && !cells.iter().any(binds)
+            !centred[latent] && !cells.iter().any(binds)
         };
-        while let Some(own) = (model.observed..centred.len()).find(|&j| can_float(j, &centred)) {
-            centred[own] = true;
-            floating.insert(0, own);
+        while let Some(latent) = (model.observed..centred.len()).find(|&j| can_float(j, &centred)) {
+            centred[latent] = true;
+            floating.insert(0, latent);
         }
         let covariates = group.regressors().get(..model.covariates, ..);
         Self {
@@ -86,10 +87,6 @@ impl<'a> Layout<'a> {
             centre: &group.centre,
             covariate_covariance: gram(covariates.transpose()),
         }
-    }
-
-    pub fn covariate_covariance(&self) -> MatRef<'_, f64> {
-        self.covariate_covariance.as_ref()
     }
 
     /// The mean that was subtracted from the variable at which a path or slope starts.
@@ -124,9 +121,9 @@ impl<'a> Layout<'a> {
     /// Puts the centred intercepts in `theta` back on the scale of the data.
     pub fn restore_intercepts(&self, theta: &mut [f64]) {
         let mut offsets = self.offsets(theta);
-        for &own in &self.floating {
-            for cell in (self.cells.iter()).filter(|cell| cell.is_path() && cell.column == own) {
-                offsets[cell.row] += cell.value(theta) * offsets[own];
+        for &latent in &self.floating {
+            for cell in (self.cells.iter()).filter(|cell| cell.is_path() && cell.column == latent) {
+                offsets[cell.row] += cell.value(theta) * offsets[latent];
             }
         }
         for cell in self.cells {
@@ -183,12 +180,12 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// `B`, from the sources' columns of `A`. Only the paths among sources need an inverse.
+    /// `B`, from the sources' columns of `A`. Only the paths between sources need an inverse.
     fn total_effects(&self, mut paths: Mat<f64>) -> Mat<f64> {
         let count = self.sources.len();
-        let among = Mat::from_fn(count, count, |i, j| paths[(self.sources[i], j)]);
-        if among.norm_max() > 0.0 {
-            let inverse = (Mat::<f64>::identity(count, count) - among)
+        let inner = Mat::from_fn(count, count, |i, j| paths[(self.sources[i], j)]);
+        if inner.norm_max() > 0.0 {
+            let inverse = (Mat::<f64>::identity(count, count) - inner)
                 .partial_piv_lu()
                 .inverse();
             paths = product(paths.as_ref(), inverse.as_ref());
@@ -213,25 +210,19 @@ impl<'a> Layout<'a> {
     }
 
     /// Adds `share` times the gradient of the deviance.
-    pub fn add_gradient(&self, at: &Implied, fit: &Likelihood, share: f64, gradient: &mut [f64]) {
-        // The derivative by Sigma is W - W R W, and that by the slopes is -2 W cross.
-        let weighted = product(fit.precision.as_ref(), at.effects.as_ref());
-        let scattered = product(fit.scatter.as_ref(), weighted.as_ref());
-        let mut by_sigma = weighted.clone();
-        let precision = fit.precision.as_ref();
-        add_product(by_sigma.as_mut(), precision, scattered.as_ref(), -1.0);
-        let by_slopes = product(fit.cross.transpose(), weighted.as_ref());
+    pub fn add_gradient(&self, at: &Implied, fit: &dyn Misfit, share: f64, gradient: &mut [f64]) {
+        let [by_sigma, by_slopes] = fit.derivatives(at.effects.as_ref());
         for cell in self.cells {
             let Some(j) = cell.parameter else { continue };
-            let own = by_sigma.col_as_slice(cell.row);
+            let sigma = by_sigma.col_as_slice(cell.row);
             let means = by_slopes.col_as_slice(cell.row);
             let shifted = self.shift(cell) * means[self.model.covariates];
             let half = match cell.kind {
-                Kind::Covariance => halved(cell) * dot(own, at.effects.col_as_slice(cell.column)),
+                Kind::Covariance => halved(cell) * dot(sigma, at.effects.col_as_slice(cell.column)),
                 Kind::Slope => -means[cell.column] - shifted,
                 _ => {
                     let source = self.place[cell.column];
-                    dot(own, at.covariances.col_as_slice(source))
+                    dot(sigma, at.covariances.col_as_slice(source))
                         - dot(means, at.source_slopes.col_as_slice(source))
                         - shifted
                 }
@@ -240,75 +231,41 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// Adds `share` times the deviance's expected second derivatives for complete data.
-    /// `slot` gives a parameter's row in `information`, of which the lower triangle is written.
-    pub fn add_information(
-        &self,
-        at: &Implied,
-        precision: MatRef<f64>,
-        share: f64,
-        slot: &[Option<usize>],
-        information: &mut Mat<f64>,
-    ) {
+    /// The derivatives by the parameters that have a slot.
+    pub fn jacobian(&self, at: &Implied, slots: &[Option<usize>]) -> Jacobian {
         let (variables, sources) = (self.model.variables(), self.sources.len());
-        let constant = self.model.covariates;
-        // The columns of L and K, and a column of zeros for the cells that leave Sigma alone.
-        let mut columns = Mat::zeros(self.model.observed, variables + sources + 1);
-        columns.get_mut(.., ..variables).copy_from(&at.effects);
-        columns
-            .get_mut(.., variables..variables + sources)
-            .copy_from(&at.covariances);
-        let weighted = product(precision, columns.as_ref());
-        let products = product(columns.transpose(), weighted.as_ref());
-
-        let mut derivatives = Vec::new();
-        let mut origins = Vec::new();
+        let (constant, zero) = (self.model.covariates, variables + sources);
+        let (mut derivatives, mut origins) = (Vec::new(), Vec::new());
         for cell in self.cells {
-            let Some(slot) = cell.parameter.and_then(|j| slot[j]) else {
+            let Some(slot) = cell.parameter.and_then(|j| slots[j]) else {
                 continue;
             };
-            let (second, mean, origin) = match cell.kind {
+            let (v, mean, origin) = match cell.kind {
                 Kind::Covariance => (cell.column, 0.0, None),
-                Kind::Slope if cell.column == constant => (variables + sources, 1.0, None),
-                Kind::Slope => (
-                    variables + sources,
-                    self.shift(cell),
-                    Some(sources + cell.column),
-                ),
+                Kind::Slope if cell.column == constant => (zero, 1.0, None),
+                Kind::Slope => (zero, self.shift(cell), Some(sources + cell.column)),
                 _ => {
                     let source = self.place[cell.column];
                     let mean = at.source_slopes[(constant, source)] + self.shift(cell);
-                    (
-                        variables + source,
-                        mean,
-                        Some(source).filter(|_| constant > 0),
-                    )
+                    (variables + source, mean, (constant > 0).then_some(source))
                 }
             };
             derivatives.push(Derivative {
                 slot,
-                first: cell.row,
-                second,
+                u: cell.row,
+                v,
                 factor: halved(cell),
                 mean,
                 origin: origin.map_or(0, |origin| 1 + place_in(&mut origins, origin)),
             });
         }
-        let explained = self.explained_covariance(at, &origins);
-
-        derivatives.sort_by_key(|own| own.slot);
-        for b in &derivatives {
-            let (first, second) = (
-                products.col_as_slice(b.first),
-                products.col_as_slice(b.second),
-            );
-            let explained = explained.col_as_slice(b.origin);
-            let out = information.col_as_slice_mut(b.slot);
-            for a in &derivatives[derivatives.partition_point(|a| a.slot < b.slot)..] {
-                let sigma = first[a.first] * second[a.second] + second[a.first] * first[a.second];
-                let means = first[a.first] * (a.mean * b.mean + explained[a.origin]);
-                out[a.slot] += 2.0 * share * (a.factor * b.factor * sigma + means);
-            }
+        derivatives.sort_by_key(|derivative| derivative.slot);
+        // The columns of L and K, and a column of zeros for the cells that leave Sigma alone.
+        let zeros = Mat::<f64>::zeros(self.model.observed, 1);
+        Jacobian {
+            vectors: faer::concat![[at.effects, at.covariances, zeros]],
+            derivatives,
+            explained: self.explained_covariance(at, &origins),
         }
     }
 
@@ -317,32 +274,20 @@ impl<'a> Layout<'a> {
     fn explained_covariance(&self, at: &Implied, origins: &[usize]) -> Mat<f64> {
         let sources = self.sources.len();
         let slopes = at.source_slopes.get(..self.model.covariates, ..);
-        let mixed = product(self.covariate_covariance(), slopes);
-        let among = product(slopes.transpose(), mixed.as_ref());
+        let mixed = product(self.covariate_covariance.as_ref(), slopes);
+        let inner = product(slopes.transpose(), mixed.as_ref());
         Mat::from_fn(origins.len() + 1, origins.len() + 1, |i, j| {
             if i == 0 || j == 0 {
                 return 0.0;
             }
             let (a, b) = (origins[i - 1], origins[j - 1]);
             match (a.min(b), a.max(b)) {
-                (low, high) if high < sources => among[(low, high)],
+                (low, high) if high < sources => inner[(low, high)],
                 (low, high) if low < sources => mixed[(high - sources, low)],
                 (low, high) => self.covariate_covariance[(high - sources, low - sources)],
             }
         })
     }
-}
-
-/// A cell moves `Sigma` by `factor (u v' + v u')`, and the means by `u` times its origin.
-struct Derivative {
-    slot: usize,
-    /// The columns `u` and `v`.
-    first: usize,
-    second: usize,
-    factor: f64,
-    /// The origin's mean, and its place among the explained covariances.
-    mean: f64,
-    origin: usize,
 }
 
 /// A variance fills one cell of `S`, and a covariance two.
@@ -352,7 +297,7 @@ fn halved(cell: &Cell) -> f64 {
 
 /// The position of `item` in `list`, to which it is added if new.
 fn place_in(list: &mut Vec<usize>, item: usize) -> usize {
-    list.iter().position(|&own| own == item).unwrap_or_else(|| {
+    list.iter().position(|&x| x == item).unwrap_or_else(|| {
         list.push(item);
         list.len() - 1
     })

@@ -1,223 +1,138 @@
-//! A fitted path, with what the fit indices need.
+//! What the fit indices and the choice of lambda need to know of a path.
 
-use faer::Mat;
 use faer::linalg::solvers::DenseSolveCore;
+use faer::{Mat, Side};
 
-use super::likelihood::{Normal, saturated};
-use super::model::{Model, Settings};
-use super::objective::Objective;
-use super::path::{Grid, Path, path};
-use super::sample::{Group, Sample};
-use super::shrinkage::Shrinkage;
+use super::discrepancy::Discrepancy;
+use super::implied::Ram;
+use super::path::Path;
+use super::sample::Rows;
 use super::solver::Point;
-use crate::num::dense::{Eigen, add_product, product};
+use crate::moments::cases::Cases;
+use crate::moments::likelihood::{Normal, saturated};
+use crate::num::dense::{add_product, product};
 use crate::{Exec, Result};
 
-/// The solution at one lambda. Where there is none, the numbers are NaN.
-#[derive(Clone, Debug)]
-pub struct Estimate {
-    pub lambda: f64,
-    pub theta: Vec<f64>,
-    /// `-2 log L / N`, without its `log(2 pi)` terms.
-    pub deviance: f64,
-    pub penalty: f64,
-    /// The effective number of parameters.
-    pub complexity: f64,
-    pub residual: f64,
-    pub converged: bool,
-    pub iterations: usize,
-    /// Is a block of `S` held at the edge of the positive definite matrices?
-    pub at_boundary: bool,
-}
+/// The weight that makes the equalities as good as exact in the information.
+const BINDING: f64 = 1e7;
+/// Relative to the information's diagonal. It keeps that of an unidentified model invertible.
+const RIDGE: f64 = 1e-10;
 
-pub struct Fit {
-    pub estimates: Vec<Estimate>,
-    pub srmr: Vec<f64>,
-    /// The deviances of the unrestricted and of the independence model; NaN if there is none.
+/// The models with which a path is compared. A number that does not exist is NaN.
+pub struct Comparison {
+    /// The deviances of the unrestricted and of the independence model.
     pub saturated: f64,
     pub baseline: f64,
+    /// The distance from the unrestricted model at each lambda.
+    pub srmr: Vec<f64>,
     /// The mean number of observed values per case.
     pub cells: f64,
-    /// What multiplies each parameter, and what multiplies lambda, in the penalty.
-    pub scales: Vec<f64>,
-    pub weights: Vec<f64>,
-    pub units: Vec<f64>,
 }
 
-/// Fits the path. The independence model lets the observed variables in `exogenous` covary.
-pub fn fit(
-    model: &Model,
-    sample: &Sample,
-    settings: &Settings,
-    grid: &Grid,
-    exogenous: &[usize],
-    exec: Exec,
-) -> Result<Fit> {
-    let objective = Objective::new(model, sample)?;
-    let path = path(&objective, settings, grid, exec)?;
-    let (mut unrestricted, mut baseline, mut cells) = (0.0, 0.0, 0.0);
-    let mut srmr = vec![0.0; path.points.len()];
-    for (g, share) in objective.shares().enumerate() {
-        let group = &sample.groups[g];
-        cells += share * group.coverage.iter().sum::<f64>();
-        baseline += share * independence(group, exogenous, exec)?;
-        let Some((normal, deviance)) = saturated(group, exec)? else {
-            unrestricted = f64::NAN;
-            srmr.fill(f64::NAN);
-            continue;
+impl Path<'_> {
+    /// The independence model lets the observed variables in `exogenous` covary.
+    pub fn compare(&self, exogenous: &[usize], exec: Exec) -> Result<Comparison> {
+        let sample = self.objective.sample;
+        let mut sums = Comparison {
+            saturated: 0.0,
+            baseline: 0.0,
+            srmr: vec![0.0; self.points.len()],
+            cells: 0.0,
         };
-        unrestricted += share * deviance;
-        let observed = moments(&objective, g, &normal);
-        for (sum, point) in srmr.iter_mut().zip(&path.points) {
-            *sum += share * root_mean_residual(&objective, g, &observed, point);
+        for (g, share) in sample.shares().enumerate() {
+            let (group, ram) = (&sample.groups[g], &self.objective.rams[g]);
+            let unrestricted = saturated(group, exec)?;
+            sums.saturated += share * unrestricted.deviance;
+            sums.baseline += share * independence(group, exogenous, exec)?;
+            sums.cells += share * group.coverage.iter().sum::<f64>();
+            let observed = moments(ram, &unrestricted.normal);
+            for (sum, point) in sums.srmr.iter_mut().zip(&self.points) {
+                let exists = point.is_found() && unrestricted.status.converged();
+                let residual = exists.then(|| root_mean_residual(ram, &observed, &point.theta));
+                *sum += share * residual.unwrap_or(f64::NAN);
+            }
         }
+        Ok(sums)
     }
-    Ok(Fit {
-        estimates: estimates(&objective, &path)?,
-        srmr,
-        saturated: unrestricted,
-        baseline,
-        cells,
-        weights: path
-            .shrinkage
-            .parameters
-            .iter()
-            .map(|own| own.weight)
-            .collect(),
-        scales: path.shrinkage.scales,
-        units: objective.units,
-    })
-}
 
-/// Fits the path without the fit indices.
-pub fn estimate(
-    model: &Model,
-    sample: &Sample,
-    settings: &Settings,
-    grid: &Grid,
-    exec: Exec,
-) -> Result<Vec<Estimate>> {
-    let objective = Objective::new(model, sample)?;
-    estimates(&objective, &path(&objective, settings, grid, exec)?)
-}
-
-fn estimates(objective: &Objective, path: &Path) -> Result<Vec<Estimate>> {
-    let estimate = |point: &Point| {
-        let mut theta = vec![f64::NAN; objective.units.len()];
-        let mut complexity = f64::NAN;
-        if point.is_found() {
-            complexity = effective_parameters(objective, &path.shrinkage, point)?;
-            theta.clone_from(&point.theta);
-            (objective.layouts.iter()).for_each(|own| own.restore_intercepts(&mut theta));
+    /// `-2 log L` per case of `test` at each lambda. It is NaN where the fit did not converge.
+    pub fn test_deviances(&self, test: &Rows, exec: Exec) -> Result<Vec<f64>> {
+        let size = test.groups.iter().map(Vec::len).sum::<usize>() as f64;
+        let mut deviances = vec![0.0; self.points.len()];
+        for g in (0..test.groups.len()).filter(|&g| !test.groups[g].is_empty()) {
+            let centre = Some(&self.objective.sample.groups[g].centre[..]);
+            let cases = test.with_group(g, |x| Cases::of_rows(x, test.observed, centre, exec))?;
+            let constant = cases.coverage.iter().sum::<f64>() * std::f64::consts::TAU.ln();
+            for (sum, point) in deviances.iter_mut().zip(&self.points) {
+                exec.check()?;
+                let evaluate =
+                    || cases.evaluate(&self.objective.rams[g].implied(&point.theta).normal);
+                let misfit = point.status.converged().then(evaluate).flatten();
+                *sum += cases.size / size * misfit.map_or(f64::NAN, |x| x.value() + constant);
+            }
         }
-        Ok(Estimate {
-            lambda: point.lambda,
-            theta,
-            deviance: point.deviance,
-            penalty: point.objective - point.deviance,
-            complexity,
-            residual: point.residual,
-            converged: point.converged,
-            iterations: point.iterations,
-            at_boundary: point.multipliers.at_boundary(),
-        })
-    };
-    path.points.iter().map(estimate).collect()
-}
+        Ok(deviances)
+    }
 
-/// The parameters that are left, less the equalities among them. A ridge part `R` makes this
-/// `trace((H + R)^-1 H)` for the information `H`.
-fn effective_parameters(
-    objective: &Objective,
-    shrinkage: &Shrinkage,
-    point: &Point,
-) -> Result<f64> {
-    let (parameters, units) = (&shrinkage.parameters, &objective.units);
-    let left = |&j: &usize| !parameters[j].is_removed(point.theta[j]);
-    let chosen: Vec<usize> = (0..units.len()).filter(left).collect();
-    let slots = objective.slots(&chosen);
-    let mut count = (chosen.len() - equality_rank(objective, &slots)?) as f64;
+    /// The effective number of parameters at each lambda.
+    pub fn complexity(&self, exec: Exec) -> Result<Vec<f64>> {
+        (exec.nested()).map(&self.points, |point| self.effective_parameters(point))
+    }
 
-    let ridge: Vec<f64> = chosen
-        .iter()
-        .map(|&j| shrinkage.curvature(j, point.lambda))
-        .collect();
-    let ridged = ridge.iter().any(|&own| own > 0.0);
-    if let Some(evaluation) = ridged.then(|| objective.evaluate(&point.theta)).flatten() {
-        let mut total = objective.information(&evaluation, &chosen)?;
-        objective
-            .constraints
-            .add_equalities(1e7, &slots, &mut total);
-        for (slot, &j) in chosen.iter().enumerate() {
-            total[(slot, slot)] += ridge[slot] + 1e-10 * (total[(slot, slot)] + units[j].powi(-2));
+    /// The parameters that are left, less the equalities among them. A ridge part `R` makes this
+    /// `trace((H + R)^-1 H)` for the information `H`.
+    fn effective_parameters(&self, point: &Point) -> Result<f64> {
+        if !point.is_found() {
+            return Ok(f64::NAN);
         }
-        let inverse = total.llt(faer::Side::Lower).map(|factor| factor.inverse());
-        count -= inverse.map_or(f64::NAN, |inverse| {
-            (0..chosen.len()).map(|j| inverse[(j, j)] * ridge[j]).sum()
-        });
-    }
-    Ok(count)
-}
-
-/// The number of independent equalities among the parameters that have a slot.
-fn equality_rank(objective: &Objective, slots: &[Option<usize>]) -> Result<usize> {
-    let equalities = objective.constraints.equalities();
-    if equalities.is_empty() {
-        return Ok(0);
-    }
-    let mut coefficients = Mat::<f64>::zeros(equalities.len(), slots.len());
-    for (i, equality) in equalities.iter().enumerate() {
-        for &(j, c) in equality.terms.iter().filter(|(j, _)| slots[*j].is_some()) {
-            coefficients[(i, j)] += c * objective.units[j];
+        let (objective, shrinkage) = (&self.objective, &self.shrinkage);
+        let is_left = |&j: &usize| !shrinkage.parameters[j].is_removed(point.theta[j]);
+        let left: Vec<usize> = (0..point.theta.len()).filter(is_left).collect();
+        let rank = (objective.constraints).rank(&objective.slots(&left), &objective.units);
+        let count = (left.len() - rank) as f64;
+        let ridge = Vec::from_iter(left.iter().map(|&j| shrinkage.curvature(j, point.lambda)));
+        if !ridge.iter().any(|&curvature| curvature > 0.0) {
+            return Ok(count);
         }
+        let Some(mut total) = objective.constrained_information(&point.theta, &left, BINDING)?
+        else {
+            return Ok(count);
+        };
+        for (k, &j) in left.iter().enumerate() {
+            total[(k, k)] += ridge[k] + RIDGE * (total[(k, k)] + objective.units[j].powi(-2));
+        }
+        let shrunk = |inverse: Mat<f64>| (0..left.len()).map(|k| inverse[(k, k)] * ridge[k]).sum();
+        Ok(count - (total.llt(Side::Lower)).map_or(f64::NAN, |factor| shrunk(factor.inverse())))
     }
-    let products = product(coefficients.as_ref(), coefficients.transpose());
-    let values = Eigen::new(products.as_ref())?.values;
-    Ok(values.iter().filter(|&&value| value > 1e-12).count())
 }
 
-fn independence(group: &Group, exogenous: &[usize], exec: Exec) -> Result<f64> {
+fn independence(group: &Cases, exogenous: &[usize], exec: Exec) -> Result<f64> {
     let alone = (0..group.coverage.len()).filter(|j| !exogenous.contains(j));
-    let sum: f64 = alone
-        .map(|j| group.coverage[j] * (group.variance(j).ln() + 1.0))
+    let mut sum: f64 = alone
+        .map(|j| group.coverage[j] * (group.variances[j].ln() + 1.0))
         .sum();
-    if exogenous.is_empty() {
-        return Ok(sum);
+    if !exogenous.is_empty() {
+        sum += saturated(&group.select(exogenous), exec)?.deviance;
     }
-    let joint = saturated(&group.select(exogenous), exec)?;
-    Ok(sum + joint.map_or(f64::NAN, |(_, deviance)| deviance))
+    Ok(sum)
 }
 
 /// The covariances of the observed variables with themselves and the covariates, then their means.
-fn moments(objective: &Objective, g: usize, normal: &Normal) -> Mat<f64> {
-    let Model {
-        observed,
-        covariates,
-        ..
-    } = *objective.model;
-    let slopes = normal.slopes.get(.., ..covariates);
-    let mixed = product(slopes, objective.layouts[g].covariate_covariance());
-    let mut out = Mat::zeros(observed, observed + covariates + 1);
-    let mut among = out.get_mut(.., ..observed);
-    among.copy_from(&normal.covariance);
-    add_product(among, mixed.as_ref(), slopes.transpose(), 1.0);
-    out.get_mut(.., observed..observed + covariates)
-        .copy_from(mixed);
-    (out.col_mut(observed + covariates)).copy_from(normal.slopes.col(covariates));
-    out
+fn moments(ram: &Ram, normal: &Normal) -> Mat<f64> {
+    let (slopes, means) = normal.slopes.split_at_col(ram.model.covariates);
+    let mixed = product(slopes, ram.covariate_covariance.as_ref());
+    let mut joint = normal.covariance.clone();
+    add_product(joint.as_mut(), mixed.as_ref(), slopes.transpose(), 1.0);
+    faer::concat![[joint, mixed, means]]
 }
 
 /// Bentler's SRMR of one group. The covariates' own moments count, with residuals of zero.
-fn root_mean_residual(objective: &Objective, g: usize, sample: &Mat<f64>, point: &Point) -> f64 {
-    if !point.is_found() {
-        return f64::NAN;
-    }
-    let layout = &objective.layouts[g];
-    let implied = moments(objective, g, &layout.implied(&point.theta).normal);
+fn root_mean_residual(ram: &Ram, sample: &Mat<f64>, theta: &[f64]) -> f64 {
+    let implied = moments(ram, &ram.implied(theta).normal);
     let (observed, width) = (sample.nrows(), sample.ncols() - 1);
     let variance = |j: usize| match j.checked_sub(observed) {
         None => sample[(j, j)],
-        Some(own) if j < width => layout.covariate_covariance()[(own, own)].max(f64::MIN_POSITIVE),
+        Some(k) if j < width => ram.covariate_covariance[(k, k)].max(f64::MIN_POSITIVE),
         Some(_) => 1.0,
     };
     let mut squares = 0.0;
@@ -226,6 +141,6 @@ fn root_mean_residual(objective: &Objective, g: usize, sample: &Mat<f64>, point:
             squares += (sample[(i, j)] - implied[(i, j)]).powi(2) / variance(i) / variance(j);
         }
     }
-    let means = if objective.model.means { width } else { 0 };
+    let means = if ram.model.means { width } else { 0 };
     (squares / (width * (width + 1) / 2 + means) as f64).sqrt()
 }

@@ -1,31 +1,33 @@
-//! Penalized maximum likelihood for structural equation models.
+//! Penalized estimation of structural equation models.
 //!
-//! `model` and `sample` describe the problem, `objective` gives its deviance and derivatives,
-//! `solver` finds the minimum at one lambda, and `path` follows it over many.
+//! `model` and `sample` describe the problem. `objective` joins the model's `implied` moments with
+//! a `discrepancy`. `solver` finds the minimum at one lambda, and `path` follows it over a `grid`.
 
+mod branches;
 mod constraints;
 mod curvature;
-mod front;
+mod discrepancy;
+mod grid;
 mod implied;
-mod likelihood;
 mod measures;
 mod model;
 mod objective;
 mod path;
-pub mod penalty;
+mod penalty;
 mod predict;
 mod quadratic;
-mod resampling;
 mod sample;
 mod shrinkage;
 mod solver;
 mod start;
 #[cfg(test)]
 mod tests;
+mod tracer;
 
-pub use measures::{Estimate, Fit, estimate, fit};
+pub use grid::Grid;
 pub use model::{Cell, Equality, Kind, Model, Parameter, Settings};
-pub use path::Grid;
+pub use path::{Path, Problem};
+pub use penalty::Penalty;
 pub use predict::predict;
-pub use resampling::{Rows, test_deviances};
-pub use sample::{Group, Sample};
+pub use sample::{Rows, Sample};
+pub use solver::Point;

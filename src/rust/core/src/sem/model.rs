@@ -109,6 +109,12 @@ impl Model {
         self.groups.iter().flatten()
     }
 
+    /// The parameters that are variances.
+    pub fn variances(&self) -> impl Iterator<Item = usize> {
+        let cells = self.cells().filter(|cell| cell.is_variance());
+        cells.filter_map(|cell| cell.parameter)
+    }
+
     pub fn is_intercept(&self, cell: &Cell) -> bool {
         cell.kind == Kind::Slope && cell.column == self.covariates
     }
@@ -122,7 +128,7 @@ impl Model {
     /// The number of parameters that the penalty has taken out of the model.
     pub fn zeros(&self, theta: &[f64]) -> usize {
         let pairs = self.parameters.iter().zip(theta);
-        pairs.filter(|(own, value)| own.is_removed(**value)).count()
+        pairs.filter(|(x, value)| x.is_removed(**value)).count()
     }
 
     /// Has every factor with penalized loadings two others that say what it is? If not, the model
@@ -140,8 +146,8 @@ impl Model {
 
 /// The cells by which `factor` is measured.
 pub fn loadings(cells: &[Cell], factor: usize) -> impl Iterator<Item = &Cell> {
-    let own = move |cell: &&Cell| cell.kind == Kind::Loading && cell.column == factor;
-    cells.iter().filter(own)
+    let measures = move |cell: &&Cell| cell.kind == Kind::Loading && cell.column == factor;
+    cells.iter().filter(measures)
 }
 
 /// The variance of `variable`, if it is fixed above zero.

@@ -3,90 +3,85 @@
 use faer::Mat;
 
 use super::constraints::Constraints;
-use super::implied::{Implied, Layout};
-use super::likelihood::Likelihood;
+use super::discrepancy::{Discrepancy, Misfit};
+use super::implied::{Implied, Ram};
 use super::model::{Cell, Kind, Model, fixed_variance, loadings};
 use super::sample::Sample;
 use crate::error::require_memory;
 use crate::num::dense::mirror_lower;
 use crate::{Error, Result};
 
+/// A standardized loading this large says that its factor's scale is shrinking without end.
+const RUNAWAY: f64 = 100.0;
+
 pub struct Objective<'a> {
     pub model: &'a Model,
     pub sample: &'a Sample,
-    pub layouts: Vec<Layout<'a>>,
+    pub rams: Vec<Ram<'a>>,
     /// The standard deviations of the observed and latent variables.
     pub deviations: Vec<f64>,
     /// The size of each parameter that would be 1 if the variables had unit variance.
     pub units: Vec<f64>,
     pub constraints: Constraints,
-    /// The variances of the observed variables in each group.
-    variances: Vec<Vec<f64>>,
+    discrepancies: Vec<&'a dyn Discrepancy>,
 }
 
 /// The deviance at one point, and what its derivatives need.
 pub struct Evaluation {
     pub deviance: f64,
-    groups: Vec<(Implied, Likelihood)>,
+    groups: Vec<(Implied, Box<dyn Misfit>)>,
 }
 
 impl<'a> Objective<'a> {
     pub fn new(model: &'a Model, sample: &'a Sample) -> Result<Self> {
         let per_group = 24 * model.variables().pow(2) + model.covariates.pow(2);
         require_memory(model.groups.len() * per_group)?;
-        let variances: Vec<Vec<f64>> = (sample.groups.iter())
-            .map(|group| (0..model.observed).map(|j| group.variance(j)).collect())
-            .collect();
-        if !variances
-            .iter()
-            .flatten()
-            .all(|variance| variance.is_normal())
-        {
-            let cause = "A variable is constant, or too large or too small for its variance to \
-                         be computed.";
-            return Err(Error::Estimation(cause.into()));
+        for group in &sample.groups {
+            // The second derivatives hold squared variances. A covariate may be constant.
+            let is_usable = |(j, variance): (usize, &f64)| {
+                variance.powi(2).is_normal() || (j >= model.observed && *variance == 0.0)
+            };
+            if !group.variances.iter().enumerate().all(is_usable) {
+                let cause = "A variable is constant, or too large or too small for its variance to \
+                             be computed. Leave it out, or change its units.";
+                return Err(Error::Estimation(cause.into()));
+            }
         }
         let deviations = deviations(model, sample);
         let units = units(model, sample, &deviations);
         let unrestricted = unrestricted(model);
-        let layouts = (model.groups.iter().zip(&sample.groups))
-            .map(|(cells, group)| Layout::new(model, cells, group, &unrestricted))
+        let rams = (model.groups.iter().zip(&sample.groups))
+            .map(|(cells, group)| Ram::new(model, cells, group, &unrestricted))
             .collect();
         Ok(Self {
             model,
             sample,
-            layouts,
+            rams,
             constraints: Constraints::new(model, &deviations, &units),
             deviations,
             units,
-            variances,
+            discrepancies: sample.groups.iter().map(|group| group as _).collect(),
         })
     }
 
-    /// Each group's share of the cases.
-    pub fn shares(&self) -> impl Iterator<Item = f64> {
-        let size = self.sample.size();
-        self.sample.groups.iter().map(move |g| g.size / size)
-    }
-
-    /// `None` where an implied covariance matrix is not positive definite.
+    /// `None` outside the discrepancy's domain.
     pub fn evaluate(&self, theta: &[f64]) -> Option<Evaluation> {
         let mut deviance = 0.0;
-        let mut groups = Vec::with_capacity(self.layouts.len());
-        for (g, share) in self.shares().enumerate() {
-            let implied = self.layouts[g].implied(theta);
-            let likelihood = Likelihood::new(&implied.normal, &self.sample.groups[g])?;
-            deviance += share * likelihood.deviance;
-            groups.push((implied, likelihood));
+        let mut groups = Vec::with_capacity(self.rams.len());
+        for (g, share) in self.sample.shares().enumerate() {
+            let implied = self.rams[g].implied(theta);
+            let misfit = self.discrepancies[g].evaluate(&implied.normal)?;
+            deviance += share * misfit.value();
+            groups.push((implied, misfit));
         }
         Some(Evaluation { deviance, groups })
     }
 
     pub fn gradient(&self, at: &Evaluation) -> Vec<f64> {
         let mut gradient = vec![0.0; self.units.len()];
-        for (g, share) in self.shares().enumerate() {
-            let (implied, likelihood) = &at.groups[g];
-            self.layouts[g].add_gradient(implied, likelihood, share, &mut gradient);
+        for (g, share) in self.sample.shares().enumerate() {
+            let (implied, misfit) = &at.groups[g];
+            self.rams[g].add_gradient(implied, misfit.as_ref(), share, &mut gradient);
         }
         gradient
     }
@@ -96,13 +91,28 @@ impl<'a> Objective<'a> {
         require_memory(4 * chosen.len().pow(2))?;
         let slots = self.slots(chosen);
         let mut information = Mat::zeros(chosen.len(), chosen.len());
-        for (g, share) in self.shares().enumerate() {
-            let (implied, likelihood) = &at.groups[g];
-            let precision = likelihood.precision.as_ref();
-            self.layouts[g].add_information(implied, precision, share, &slots, &mut information);
+        for (g, share) in self.sample.shares().enumerate() {
+            let (implied, misfit) = &at.groups[g];
+            let jacobian = self.rams[g].jacobian(implied, &slots);
+            misfit.add_information(&jacobian, share, &mut information);
         }
         mirror_lower(information.as_mut());
         Ok(information)
+    }
+
+    /// The information at `theta` plus `weight C'C`, for the equalities' coefficients `C`.
+    pub fn constrained_information(
+        &self,
+        theta: &[f64],
+        chosen: &[usize],
+        weight: f64,
+    ) -> Result<Option<Mat<f64>>> {
+        let Some(evaluation) = self.evaluate(theta) else {
+            return Ok(None);
+        };
+        let mut information = self.information(&evaluation, chosen)?;
+        (self.constraints).add_equalities(weight, &self.slots(chosen), &mut information);
+        Ok(Some(information))
     }
 
     /// Each parameter's position among the `chosen` ones.
@@ -114,18 +124,18 @@ impl<'a> Objective<'a> {
         slots
     }
 
-    /// Is the fit on its way to reproducing a variable exactly? The deviance then has no minimum.
-    pub fn has_collapsed(&self, at: &Evaluation) -> bool {
-        let least = if self.sample.is_wide() { 1e-5 } else { 1e-12 };
-        let mut groups = at.groups.iter().zip(&self.variances);
-        groups.any(|((_, likelihood), variances)| likelihood.least_residual(variances) < least)
+    /// Is the deviance falling without a bound?
+    pub fn is_unbounded(&self, at: &Evaluation) -> bool {
+        let wide = self.sample.is_wide();
+        (at.groups.iter()).any(|(_, misfit)| misfit.is_unbounded(wide))
     }
 
     /// Is a factor on its way to losing its marker? Its scale can then shrink for ever, taking the
     /// penalty on the paths into it along, while its other loadings grow.
     pub fn has_escaped(&self, theta: &[f64]) -> bool {
         let loadings = self.model.cells().filter(|cell| cell.kind == Kind::Loading);
-        (loadings.filter_map(|cell| cell.parameter)).any(|j| theta[j].abs() > 100.0 * self.units[j])
+        let mut free = loadings.filter_map(|cell| cell.parameter);
+        free.any(|j| theta[j].abs() > RUNAWAY * self.units[j])
     }
 
     /// The largest difference between two points, in the parameters' units.
@@ -140,13 +150,8 @@ impl<'a> Objective<'a> {
 fn deviations(model: &Model, sample: &Sample) -> Vec<f64> {
     let mut deviations: Vec<f64> = (0..model.observed).map(|j| sample.deviation(j)).collect();
     deviations.resize(model.variables(), f64::NAN);
-    let own = |factor: usize, known: &[f64]| {
-        let indicators = || {
-            model
-                .groups
-                .iter()
-                .flat_map(|cells| loadings(cells, factor))
-        };
+    let deviation = |factor: usize, known: &[f64]| {
+        let indicators = || (model.groups.iter()).flat_map(|cells| loadings(cells, factor));
         let fixed = model.groups.iter().find_map(|c| fixed_variance(c, factor));
         let marker = indicators().find(|cell| cell.parameter.is_none());
         let marked = marker.map(|cell| known[cell.row] / cell.fixed.abs());
@@ -158,7 +163,7 @@ fn deviations(model: &Model, sample: &Sample) -> Vec<f64> {
     for _ in 0..model.latent {
         for factor in model.observed..model.variables() {
             if deviations[factor].is_nan() {
-                deviations[factor] = own(factor, &deviations);
+                deviations[factor] = deviation(factor, &deviations);
             }
         }
     }
@@ -202,12 +207,12 @@ fn positive_or_one(value: f64) -> f64 {
 /// The parameters that fill one cell, with no penalty, bound or equality.
 fn unrestricted(model: &Model) -> Vec<bool> {
     let mut uses = vec![0; model.parameters.len()];
-    let in_equalities = model.equalities.iter().flat_map(|own| &own.terms);
+    let in_equalities = model.equalities.iter().flat_map(|x| &x.terms);
     in_equalities.for_each(|&(j, _)| uses[j] += 2);
     (model.cells().filter_map(|cell| cell.parameter)).for_each(|j| uses[j] += 1);
     (model.parameters.iter().zip(uses))
-        .map(|(own, uses)| {
-            uses == 1 && !own.is_penalized() && own.lower.is_infinite() && own.upper.is_infinite()
+        .map(|(x, uses)| {
+            uses == 1 && !x.is_penalized() && x.lower.is_infinite() && x.upper.is_infinite()
         })
         .collect()
 }

@@ -13,6 +13,9 @@ use faer::{ColMut, Mat, MatRef, Par};
 
 use crate::num::simd::{add_scaled, dot};
 
+/// Every pass lowers the quadratic, so stopping early still gives a direction of descent.
+const MAX_PASSES: usize = 20;
+
 /// One coordinate's part of the problem: `slope * |x - kink|`, within bounds.
 #[derive(Clone, Copy, Debug)]
 pub struct Term {
@@ -72,10 +75,8 @@ impl Face {
         let size = free.len();
         let mut factor = Mat::zeros(size, size);
         for (b, &j) in free.iter().enumerate() {
-            let (from, to) = (
-                curvature.col_as_slice(j),
-                &mut factor.col_as_slice_mut(b)[b..],
-            );
+            let from = curvature.col_as_slice(j);
+            let to = &mut factor.col_as_slice_mut(b)[b..];
             (to.iter_mut().zip(&free[b..])).for_each(|(to, &i)| *to = from[i]);
             to[0] += damping[j];
         }
@@ -112,8 +113,7 @@ impl Quadratic<'_> {
         let mut x = self.origin.to_vec();
         let mut gradient = self.gradient.to_vec();
         let mut only_face = None;
-        // Every pass lowers the quadratic, so stopping early still gives a direction of descent.
-        for pass in 0..20 {
+        for pass in 0..MAX_PASSES {
             let (free, pieces, slopes) = self.open(&x, &gradient);
             let mut moved: Vec<f64> = free.iter().map(|&j| x[j]).collect();
             let face = Face::new(free, curvature, self.damping)?;
@@ -132,9 +132,8 @@ impl Quadratic<'_> {
                 break;
             }
         }
-        x.iter()
-            .all(|own| own.is_finite())
-            .then_some((x, only_face))
+        let finite = x.iter().all(|value| value.is_finite());
+        finite.then_some((x, only_face))
     }
 
     /// The Newton step that `solve` gives, if the origin and the step both lie on `face`.
@@ -145,21 +144,18 @@ impl Quadratic<'_> {
         }
         solve(&mut descent);
         let mut x = self.origin.to_vec();
-        free.iter().zip(descent).for_each(|(&j, own)| x[j] -= own);
-        (free
-            .iter()
-            .zip(pieces)
-            .all(|(&j, piece)| piece.contains(x[j])))
-        .then_some(x)
+        free.iter().zip(descent).for_each(|(&j, part)| x[j] -= part);
+        let inside = (free.iter().zip(pieces)).all(|(&j, piece)| piece.contains(x[j]));
+        inside.then_some(x)
     }
 
     /// The change from the origin to `x`, without the curvature's part.
     pub fn gain(&self, x: &[f64]) -> f64 {
-        let own = |j: usize| {
+        let part = |j: usize| {
             let (term, from) = (&self.terms[j], self.origin[j]);
             self.gradient[j] * (x[j] - from) + (term.value(x[j]) - term.value(from))
         };
-        (0..x.len()).map(own).sum()
+        (0..x.len()).map(part).sum()
     }
 
     /// The coordinates that may move from `x`, with their pieces and their whole slopes.

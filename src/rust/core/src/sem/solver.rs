@@ -2,21 +2,45 @@
 //!
 //! The curvature starts as the Fisher information of the parameters that can move, and BFGS
 //! corrects it once the steps are short. A concave penalty enters each step as the lasso that
-//! touches it from above. The search stops on the optimality conditions.
+//! touches it from above. Constraints enter through an augmented Lagrangian, whose multipliers are
+//! updated whenever it is at its minimum. The search stops on the optimality conditions.
 
-use super::constraints::{Multipliers, Tension};
+use super::constraints::{Augmentation, Multipliers};
 use super::curvature::Curvature;
 use super::model::Settings;
 use super::objective::{Evaluation, Objective};
 use super::quadratic::{Quadratic, Term};
 use super::shrinkage::Shrinkage;
-use crate::{Exec, Result};
+use crate::{Exec, Result, Status};
 
 /// Constraints hold to within this, in standardized units.
 const FEASIBLE: f64 = 1e-9;
+/// Rho grows tenfold, up to `MAX_RHO`, when a round leaves over this share of the violation.
+const SLOW_ROUND: f64 = 0.25;
+const MAX_RHO: f64 = 1e7;
+/// Levenberg's damping, in standardized units. The least keeps a singular curvature invertible, and
+/// at the most a step is too short to measure.
+const FIRST_DAMPING: f64 = 1e-6;
 const LEAST_DAMPING: f64 = 1e-9;
-/// After a standardized step this long, the information is computed afresh.
+const MAX_DAMPING: f64 = 1e8;
+/// Trouble raises the damping at once to where it has an effect.
+const AFTER_BACKTRACK: f64 = 1e-5;
+const AFTER_FAILURE: f64 = 1e-4;
+/// After a standardized step this long, or this many short ones, the information is computed afresh.
 const LONG_STEP: f64 = 0.15;
+const SHORT_STEPS: usize = 40;
+/// Armijo's rule: a step shrinks by `BACKTRACK` until it gains `SUFFICIENT` of what it promised.
+const SUFFICIENT: f64 = 1e-4;
+const BACKTRACK: f64 = 0.4;
+const MAX_BACKTRACKS: usize = 12;
+/// The relative rounding error of the augmented Lagrangian.
+const ROUNDING: f64 = 1e-13;
+/// A parameter at its target stays out of the curvature below this share of the slope that frees it.
+const RESTING: f64 = 0.7;
+/// Objectives closer than this are tied, so a path keeps its factors' order and signs.
+pub const TIE: f64 = 1e-8;
+/// A point that has not converged must be this much lower to beat one that has.
+const HANDICAP: f64 = 1e-5;
 
 /// Where a search starts or ends.
 #[derive(Clone, Debug)]
@@ -33,7 +57,7 @@ pub struct Point {
     trend: Option<(Vec<f64>, Vec<f64>)>,
     /// The largest standardized violation of the optimality conditions.
     pub residual: f64,
-    pub converged: bool,
+    pub status: Status,
     pub iterations: usize,
     /// Did the search end far from where its first step led? It may then have changed minima.
     pub jumped: bool,
@@ -50,7 +74,7 @@ impl Point {
             gradient: Vec::new(),
             trend: None,
             residual: f64::NAN,
-            converged: false,
+            status: Status::Failed,
             iterations: 0,
             jumped: true,
         }
@@ -60,10 +84,9 @@ impl Point {
         self.objective.is_finite()
     }
 
-    /// Differences within rounding do not count, so a path keeps its factors' order and signs.
     pub fn is_better_than(&self, other: &Self) -> bool {
-        let score = |own: &Self| own.objective + if own.converged { 0.0 } else { 1e-5 };
-        score(self) < score(other) - 1e-8
+        let score = |x: &Self| x.objective + if x.status.converged() { 0.0 } else { HANDICAP };
+        score(self) < score(other) - TIE
     }
 }
 
@@ -79,9 +102,9 @@ pub struct Solver<'a> {
 struct Iterate {
     theta: Vec<f64>,
     evaluation: Evaluation,
-    tension: Tension,
-    /// The deviance, the penalty and the tension.
-    value: f64,
+    augmentation: Augmentation,
+    /// The augmented Lagrangian: the deviance, the penalty and the constraints' term.
+    lagrangian: f64,
 }
 
 impl<'a> Solver<'a> {
@@ -90,71 +113,79 @@ impl<'a> Solver<'a> {
         Self { shrinkage, ..self }
     }
 
+    /// The same search under other settings.
+    pub fn with(self, settings: &'a Settings) -> Self {
+        Self { settings, ..self }
+    }
+
     pub fn solve(&self, from: &Point, lambda: f64) -> Result<Point> {
         let mut end = Point::start(self.objective, from.theta.clone());
         (end.lambda, end.multipliers) = (lambda, from.multipliers.clone());
-        let Some(mut now) = self.iterate(from.theta.clone(), &end)? else {
+        let Some(mut now) = self.iterate(from.theta.clone(), &end) else {
             return Ok(end);
         };
         let mut gradient = self.gradient(&now);
         // Residuals are in standardized units, and more lenient where the deviance is steep.
-        let mut gauges = self.objective.units.clone();
+        let mut scales = self.objective.units.clone();
         let mut curvature: Option<Curvature> = None;
-        let (mut damping, mut last_violation) = (1e-6, f64::INFINITY);
+        let (mut damping, mut last_violation) = (FIRST_DAMPING, f64::INFINITY);
         let mut first_step = None;
-        loop {
+        end.status = loop {
             self.exec.check()?;
             let (smooth, terms) = self.shrinkage.linearize(&now.theta, &gradient, lambda);
-            let residual = |j: usize| terms[j].residual(now.theta[j], smooth[j]) * gauges[j];
+            let residual = |j: usize| terms[j].residual(now.theta[j], smooth[j]) * scales[j];
             end.residual = (0..smooth.len()).map(residual).fold(0.0, f64::max);
-            let violation = now.tension.violation;
-            end.converged = end.residual <= self.settings.tolerance && violation <= FEASIBLE;
-            if end.converged || end.iterations >= self.settings.max_iterations || damping > 1e8 {
-                break;
+            let violation = now.augmentation.violation;
+            if end.residual <= self.settings.tolerance && violation <= FEASIBLE {
+                break Status::Converged;
+            } else if end.iterations >= self.settings.max_iterations {
+                break Status::IterationLimit;
+            } else if damping > MAX_DAMPING {
+                break Status::Failed;
             }
             end.iterations += 1;
             if violation > FEASIBLE && end.residual <= self.settings.tolerance.max(violation) {
-                let stiffness = end.multipliers.stiffness;
-                end.multipliers = now.tension.next.clone();
-                if violation > 0.25 * last_violation && stiffness < 1e7 {
-                    (end.multipliers.stiffness, curvature) = (10.0 * stiffness, None);
+                end.multipliers = now.augmentation.next.clone();
+                if violation > SLOW_ROUND * last_violation && end.multipliers.rho < MAX_RHO {
+                    (end.multipliers.rho, curvature) = (10.0 * end.multipliers.rho, None);
                 }
                 last_violation = violation;
-                now = self.assemble(now.theta, now.evaluation, &end)?;
-                gradient = self.gradient(&now);
+                let Some(updated) = self.assemble(now.theta, now.evaluation, &end) else {
+                    return Ok(end);
+                };
+                (gradient, now) = (self.gradient(&updated), updated);
                 continue;
             }
 
             let covers =
-                |own: &Curvature| (0..smooth.len()).all(|j| own.includes(j) || residual(j) == 0.0);
+                |x: &Curvature| (0..smooth.len()).all(|j| x.includes(j) || residual(j) == 0.0);
             let mut guess = match curvature.take().filter(covers) {
                 Some(guess) => guess,
                 None => {
-                    let mut guess = self.curvature(&now, &smooth, &terms, lambda, &mut gauges)?;
+                    let mut guess = self.curvature(&now, &smooth, &terms, lambda, &mut scales)?;
                     if let Some((step, change)) = &from.trend {
                         guess.update(step, &self.shrinkage.with_ridge(change, step, lambda));
                     }
                     guess
                 }
             };
-            let Some((next, length)) =
-                self.step(&now, &smooth, &terms, &mut guess, damping, &end)?
+            let Some((next, length)) = self.step(&now, &smooth, &terms, &mut guess, damping, &end)
             else {
-                damping = (100.0 * damping).max(1e-4);
+                damping = (100.0 * damping).max(AFTER_FAILURE);
                 continue;
             };
             let escaped = lambda > 0.0 && self.objective.has_escaped(&next.theta);
-            if escaped || self.objective.has_collapsed(&next.evaluation) {
+            if escaped || self.objective.is_unbounded(&next.evaluation) {
                 return Ok(end);
             }
             damping = match length {
                 1.0 => (damping / 10.0).max(LEAST_DAMPING),
-                _ => (damping / length).max(1e-5 / length),
+                _ => (damping / length).max(AFTER_BACKTRACK / length),
             };
             let next_gradient = self.gradient(&next);
             let short = self.objective.distance(&now.theta, &next.theta) < LONG_STEP;
-            let pressing = now.tension.next.at_boundary() != next.tension.next.at_boundary();
-            if short && !pressing && end.iterations % 40 != 0 {
+            let [before, after] = [&now, &next].map(|at| at.augmentation.next.at_boundary());
+            if short && before == after && end.iterations % SHORT_STEPS != 0 {
                 let step = difference(&next.theta, &now.theta);
                 let change = difference(&next_gradient, &gradient);
                 let mut change = self.shrinkage.with_ridge(&change, &step, lambda);
@@ -168,8 +199,9 @@ impl<'a> Solver<'a> {
             }
             first_step.get_or_insert_with(|| next.theta.clone());
             (now, gradient) = (next, next_gradient);
-        }
+        };
 
+        // A continuous path ends within half of the first step, or a small distance, of that step.
         end.jumped = first_step.is_some_and(|first| {
             let expected = self.objective.distance(&from.theta, &first);
             self.objective.distance(&first, &now.theta) > (0.5 * expected).clamp(0.005, 0.1)
@@ -179,7 +211,7 @@ impl<'a> Solver<'a> {
             end.trend = Some((step, difference(&gradient, &from.gradient)));
         }
         (end.theta, end.gradient) = (now.theta, gradient);
-        if end.converged {
+        if end.status.converged() {
             self.snap(&mut end.theta);
         }
         end.deviance = now.evaluation.deviance;
@@ -188,49 +220,52 @@ impl<'a> Solver<'a> {
     }
 
     /// The state at `theta`, under the lambda and the multipliers of `under`.
-    fn iterate(&self, theta: Vec<f64>, under: &Point) -> Result<Option<Iterate>> {
-        let evaluation = self.objective.evaluate(&theta);
-        (evaluation.map(|own| self.assemble(theta, own, under))).transpose()
+    fn iterate(&self, theta: Vec<f64>, under: &Point) -> Option<Iterate> {
+        let evaluation = self.objective.evaluate(&theta)?;
+        self.assemble(theta, evaluation, under)
     }
 
-    fn assemble(&self, theta: Vec<f64>, evaluation: Evaluation, under: &Point) -> Result<Iterate> {
-        let tension = (self.objective.constraints).tension(&theta, &under.multipliers)?;
-        Ok(Iterate {
-            value: evaluation.deviance + tension.value + self.shrinkage.value(&theta, under.lambda),
+    fn assemble(&self, theta: Vec<f64>, evaluation: Evaluation, under: &Point) -> Option<Iterate> {
+        let augmentation = (self.objective.constraints).augment(&theta, &under.multipliers)?;
+        let penalty = self.shrinkage.value(&theta, under.lambda);
+        Some(Iterate {
+            lagrangian: evaluation.deviance + augmentation.value + penalty,
             theta,
             evaluation,
-            tension,
+            augmentation,
         })
     }
 
     fn gradient(&self, at: &Iterate) -> Vec<f64> {
         let mut gradient = self.objective.gradient(&at.evaluation);
-        (self.objective.constraints).add_gradient(&at.tension, &mut gradient);
+        (self.objective.constraints).add_gradient(&at.augmentation, &mut gradient);
         gradient
     }
 
-    /// Chooses the parameters that are moving or nearly so, and sets their gauges.
+    /// Chooses the parameters that are moving or nearly so, and sets the scales of their residuals.
     fn curvature(
         &self,
         at: &Iterate,
         smooth: &[f64],
         terms: &[Term],
         lambda: f64,
-        gauges: &mut [f64],
+        scales: &mut [f64],
     ) -> Result<Curvature> {
         let can_move = |&j: &usize| {
-            let resting = at.theta[j] == terms[j].kink && smooth[j].abs() < 0.7 * terms[j].slope;
-            terms[j].lower < terms[j].upper && !resting
+            let term = &terms[j];
+            let resting = at.theta[j] == term.kink && smooth[j].abs() < RESTING * term.slope;
+            term.lower < term.upper && !resting
         };
         let chosen: Vec<usize> = (0..smooth.len()).filter(can_move).collect();
         let slots = self.objective.slots(&chosen);
         let mut matrix = self.objective.information(&at.evaluation, &chosen)?;
         for (slot, &j) in chosen.iter().enumerate() {
             let unit = self.objective.units[j];
-            gauges[j] = (10.0 / matrix[(slot, slot)].abs().sqrt()).clamp(1e-4 * unit, unit);
+            // Ten times the distance at which the deviance has risen by a half.
+            scales[j] = (10.0 / matrix[(slot, slot)].abs().sqrt()).clamp(1e-4 * unit, unit);
             matrix[(slot, slot)] += self.shrinkage.curvature(j, lambda);
         }
-        (self.objective.constraints).add_curvature(&at.tension, &slots, &mut matrix);
+        (self.objective.constraints).add_curvature(&at.augmentation, &slots, &mut matrix);
         Ok(Curvature::new(chosen, slots, matrix))
     }
 
@@ -243,7 +278,7 @@ impl<'a> Solver<'a> {
         guess: &mut Curvature,
         damping: f64,
         under: &Point,
-    ) -> Result<Option<(Iterate, f64)>> {
+    ) -> Option<(Iterate, f64)> {
         let units = &self.objective.units;
         let local = Quadratic {
             origin: &guess.gather(|j| from.theta[j]),
@@ -252,26 +287,24 @@ impl<'a> Solver<'a> {
             terms: &guess.gather(|j| terms[j]),
             tolerances: &guess.gather(|j| 0.01 * self.settings.tolerance / units[j]),
         };
-        let Some(goal) = guess.minimize(&local) else {
-            return Ok(None);
-        };
+        let goal = guess.minimize(&local)?;
         let moves = || guess.chosen.iter().copied().zip(goal.iter().copied());
         let promised = local.gain(&goal);
-        let rounding = 1e-13 * (1.0 + from.value.abs());
+        let rounding = ROUNDING * (1.0 + from.lagrangian.abs());
         let mut length = 1.0;
-        for _ in 0..12 {
+        for _ in 0..MAX_BACKTRACKS {
             let mut theta = from.theta.clone();
             for (j, to) in moves() {
                 let short = (1.0 - length) * (theta[j] - to);
                 theta[j] = (to + short).clamp(terms[j].lower, terms[j].upper);
             }
-            let enough = from.value + 1e-4 * length * promised + rounding;
-            match self.iterate(theta, under)? {
-                Some(next) if next.value <= enough => return Ok(Some((next, length))),
-                _ => length *= 0.4,
+            let enough = from.lagrangian + SUFFICIENT * length * promised + rounding;
+            match self.iterate(theta, under) {
+                Some(next) if next.lagrangian <= enough => return Some((next, length)),
+                _ => length *= BACKTRACK,
             }
         }
-        Ok(None)
+        None
     }
 
     /// An equality holds only to within `FEASIBLE`. This makes the zeros that it implies exact,
@@ -280,14 +313,14 @@ impl<'a> Solver<'a> {
         let parameters = &self.shrinkage.parameters;
         for equality in &self.objective.model.equalities {
             for &(j, _) in &equality.terms {
-                let (own, reach) = (&parameters[j], 10.0 * FEASIBLE * self.objective.units[j]);
-                if own.is_penalized() && (theta[j] - own.target).abs() < reach {
-                    theta[j] = own.clamp(own.target);
+                let (limits, reach) = (&parameters[j], 10.0 * FEASIBLE * self.objective.units[j]);
+                if limits.is_penalized() && (theta[j] - limits.target).abs() < reach {
+                    theta[j] = limits.clamp(limits.target);
                 }
             }
             let is_inside = |&&(j, _): &&(usize, f64)| {
-                let own = &parameters[j];
-                !own.is_removed(theta[j]) && own.lower < theta[j] && theta[j] < own.upper
+                let limits = &parameters[j];
+                !limits.is_removed(theta[j]) && limits.lower < theta[j] && theta[j] < limits.upper
             };
             if let Some(&(j, coefficient)) = equality.terms.iter().rfind(is_inside) {
                 theta[j] = 0.0;

@@ -7,9 +7,21 @@ use rand_distr::StandardNormal;
 
 use super::model::{Cell, Kind, Model, fixed_variance, loadings};
 use super::objective::Objective;
-use super::sample::Group;
+use crate::moments::cases::Cases;
+use crate::num::dense::SINGULAR;
 use crate::num::simd::{add_scaled, dot};
 use crate::rng::Rng;
+
+/// The variances double up to this many times, from at least `LEAST_VARIANCE` of their unit.
+const DOUBLINGS: usize = 12;
+const LEAST_VARIANCE: f64 = 0.1;
+/// The standard deviation of a random start's standardized paths: that of a middling loading.
+const SPREAD: f64 = 0.4;
+/// A composite holds its indicators' errors too, so their loadings are this share of its own.
+const DEFLATION: f64 = 0.8;
+/// Standardized unique variances and markers' loadings start at least this far from zero.
+const LEAST_UNIQUE: f64 = 0.3;
+const LEAST_MARKER: f64 = 0.2;
 
 /// A point inside the bounds with definite covariance matrices, if one can be found.
 /// `adjust` may change the point first.
@@ -20,24 +32,22 @@ pub fn start(objective: &Objective, adjust: impl FnOnce(&mut [f64])) -> Option<V
     for (cells, group) in model.groups.iter().zip(&objective.sample.groups).rev() {
         Composites::new(objective, group).write(model, cells, &mut theta);
     }
-    for cell in model.cells().filter(|cell| !model.is_intercept(cell)) {
-        if let Some(j) = cell
-            .parameter
-            .filter(|&j| !model.parameters[j].start.is_nan())
-        {
+    let cells = model.cells().filter(|cell| !model.is_intercept(cell));
+    for j in cells.filter_map(|cell| cell.parameter) {
+        if !model.parameters[j].start.is_nan() {
             theta[j] = model.parameters[j].start;
         }
     }
     adjust(&mut theta);
-    for _ in 0..12 {
+    for _ in 0..DOUBLINGS {
         for (value, parameter) in theta.iter_mut().zip(&model.parameters) {
             *value = parameter.clamp(*value);
         }
         if objective.evaluate(&theta).is_some() {
             return Some(theta);
         }
-        for j in variances(model) {
-            theta[j] = (2.0 * theta[j]).max(0.1 * objective.units[j]);
+        for j in model.variances() {
+            theta[j] = (2.0 * theta[j]).max(LEAST_VARIANCE * objective.units[j]);
         }
     }
     None
@@ -46,17 +56,11 @@ pub fn start(objective: &Objective, adjust: impl FnOnce(&mut [f64])) -> Option<V
 /// A start whose paths have been disturbed at random.
 pub fn random_start(objective: &Objective, rng: &mut Rng) -> Option<Vec<f64>> {
     start(objective, |theta| {
-        let paths = objective.model.groups[0].iter().filter(|own| own.is_path());
+        let paths = objective.model.groups[0].iter().filter(|x| x.is_path());
         for j in paths.filter_map(|cell| cell.parameter) {
-            theta[j] += 0.4 * objective.units[j] * rng.sample::<f64, _>(StandardNormal);
+            theta[j] += SPREAD * objective.units[j] * rng.sample::<f64, _>(StandardNormal);
         }
     })
-}
-
-/// The parameters that are variances.
-pub fn variances(model: &Model) -> impl Iterator<Item = usize> {
-    let cells = model.cells().filter(|cell| cell.is_variance());
-    cells.filter_map(|cell| cell.parameter)
 }
 
 struct Composites {
@@ -70,12 +74,12 @@ struct Composites {
 }
 
 impl Composites {
-    fn new(objective: &Objective, group: &Group) -> Self {
+    fn new(objective: &Objective, group: &Cases) -> Self {
         let (observed, variables) = (objective.model.observed, objective.model.variables());
         let mut correlations = Mat::identity(variables, variables);
         (correlations.get_mut(..observed, ..observed)).copy_from(group.correlations());
         let mut deviations = objective.deviations.clone();
-        (0..observed).for_each(|j| deviations[j] = group.variance(j).sqrt());
+        (0..observed).for_each(|j| deviations[j] = group.variances[j].sqrt());
         Self {
             correlations,
             deviations,
@@ -94,7 +98,7 @@ impl Composites {
         }
         for cell in cells.iter().filter(|cell| cell.kind == Kind::Covariance) {
             if let Some(j) = cell.parameter.filter(|_| cell.is_variance()) {
-                let unexplained = (1.0 - self.explained[cell.row]).max(0.3);
+                let unexplained = (1.0 - self.explained[cell.row]).max(LEAST_UNIQUE);
                 theta[j] = unexplained * self.deviations[cell.row].powi(2);
             }
         }
@@ -123,7 +127,7 @@ impl Composites {
             }
         }
         if marker.is_some() && fixed_variance(cells, factor).is_none() {
-            let size = standardized[lead].abs().max(0.2) * self.deviations[rows[lead]];
+            let size = standardized[lead].abs().max(LEAST_MARKER) * self.deviations[rows[lead]];
             self.deviations[factor] = size / used[lead].fixed.abs();
         }
         for (cell, value) in used.iter().zip(standardized) {
@@ -140,7 +144,7 @@ impl Composites {
         let mut sorted = rows.to_vec();
         sorted.sort_unstable();
         let mut partial = self.correlations.clone();
-        for (earlier, _) in self.made.iter().filter(|(_, own)| *own == sorted) {
+        for (earlier, _) in self.made.iter().filter(|(_, rows)| *rows == sorted) {
             let taken = self.correlations.col_as_slice(*earlier);
             for (j, share) in taken.iter().enumerate() {
                 add_scaled(partial.col_as_slice_mut(j), -share, taken);
@@ -148,8 +152,8 @@ impl Composites {
         }
         let within = |of: &[f64]| -> Vec<f64> { rows.iter().map(|&i| of[i]).collect() };
         let strength = |row: usize| {
-            let own = within(partial.col_as_slice(row));
-            dot(&own, &own)
+            let column = within(partial.col_as_slice(row));
+            dot(&column, &column)
         };
         let strongest = rows
             .iter()
@@ -163,7 +167,7 @@ impl Composites {
             for (&row, &weight) in rows.iter().zip(&weights) {
                 add_scaled(&mut structure, weight, partial.col_as_slice(row));
             }
-            let deviation = dot(&weights, &within(&structure)).max(1e-12).sqrt();
+            let deviation = dot(&weights, &within(&structure)).max(SINGULAR).sqrt();
             structure.iter_mut().for_each(|value| *value /= deviation);
         }
         structure[factor] = 1.0;
@@ -172,6 +176,6 @@ impl Composites {
             self.correlations[(factor, j)] = value;
         }
         self.made.push((factor, sorted));
-        rows.iter().map(|&i| 0.8 * structure[i]).collect()
+        rows.iter().map(|&i| DEFLATION * structure[i]).collect()
     }
 }

@@ -3,10 +3,10 @@
 use faer::Mat;
 
 use super::objective::Objective;
-use super::penalty::Penalty;
 use super::*;
 use crate::Exec;
 use crate::exec::on_threads;
+use crate::moments::cases::Cases;
 use crate::rng::{Purpose, normal_matrix, stream};
 
 const FREE: Parameter = Parameter {
@@ -79,12 +79,12 @@ fn simulated(rows: usize, columns: usize, gaps: bool) -> Mat<f64> {
     })
 }
 
-fn sample(model: &Model, data: &Mat<f64>) -> Sample {
-    let rows = Rows {
+fn rows(data: &Mat<f64>) -> Rows<'_> {
+    Rows {
         data: data.as_ref(),
+        observed: 3,
         groups: vec![(0..data.nrows()).collect()],
-    };
-    rows.sample(model).unwrap()
+    }
 }
 
 fn moved(theta: &[f64], j: usize, by: f64) -> Vec<f64> {
@@ -97,7 +97,7 @@ fn moved(theta: &[f64], j: usize, by: f64) -> Vec<f64> {
 fn the_gradient_is_that_of_the_deviance() {
     let (model, theta) = tangled();
     for gaps in [false, true] {
-        let sample = sample(&model, &simulated(200, 5, gaps));
+        let sample = rows(&simulated(200, 5, gaps)).sample(Exec::DIRECT).unwrap();
         let objective = Objective::new(&model, &sample).unwrap();
         let gradient = objective.gradient(&objective.evaluate(&theta).unwrap());
         for (j, slope) in gradient.iter().enumerate() {
@@ -125,10 +125,10 @@ fn the_information_is_the_hessian_where_the_model_is_true() {
         ..model
     };
     let moments = |covariance: &Mat<f64>, means: Vec<f64>| Sample {
-        groups: vec![Group::from_moments(covariance.as_ref(), means, 100.0, 3).unwrap()],
+        groups: vec![Cases::of_moments(covariance.as_ref(), means, 100.0, 3).unwrap()],
     };
     let any = moments(&Mat::identity(5, 5), vec![0.0, 0.0, 0.0, 1.0, -2.0]);
-    let normal = Objective::new(&model, &any).unwrap().layouts[0]
+    let normal = Objective::new(&model, &any).unwrap().rams[0]
         .implied(&theta)
         .normal;
     let mut effects = Mat::<f64>::zeros(5, 2);
@@ -172,23 +172,21 @@ fn one_slope_with_a_known_variance_is_soft_thresholded() {
         fixed: 1.0,
     });
     let covariance = faer::mat![[2.0, 0.6], [0.6, 1.0]];
-    let group = Group::from_moments(covariance.as_ref(), vec![5.0, 2.0], 50.0, 1).unwrap();
+    let group = Cases::of_moments(covariance.as_ref(), vec![5.0, 2.0], 50.0, 1).unwrap();
     let sample = Sample {
         groups: vec![group],
     };
-    let path = estimate(
-        &model,
-        &sample,
-        &SETTINGS,
-        &Grid::Automatic(8),
-        Exec::DIRECT,
-    )
-    .unwrap();
-    assert!((path[0].lambda - 1.2).abs() < 1e-3 && path[0].theta[0] == 0.0);
-    for point in path {
+    let problem = Problem {
+        model,
+        settings: SETTINGS,
+        grid: Grid::Automatic(8),
+    };
+    let path = problem.fit(&sample, Exec::DIRECT).unwrap();
+    assert!((path.points[0].lambda - 1.2).abs() < 1e-3 && path.points[0].theta[0] == 0.0);
+    for (point, theta) in path.points.iter().zip(path.estimates().col_iter()) {
         let slope = (0.6 - point.lambda / 2.0).max(0.0);
-        assert!(point.converged && (point.theta[0] - slope).abs() < 1e-8);
-        assert!((point.theta[1] - (5.0 - 2.0 * slope)).abs() < 1e-8);
+        assert!(point.status.converged() && (theta[0] - slope).abs() < 1e-8);
+        assert!((theta[1] - (5.0 - 2.0 * slope)).abs() < 1e-8);
     }
 }
 
@@ -196,15 +194,14 @@ fn one_slope_with_a_known_variance_is_soft_thresholded() {
 fn threads_do_not_change_a_path() {
     let run = |threads| {
         let work = |exec: Exec| {
-            let (model, _) = tangled();
-            let settings = Settings {
-                starts: 4,
-                ..SETTINGS
+            let mut problem = Problem {
+                model: tangled().0,
+                settings: SETTINGS,
+                grid: Grid::Automatic(5),
             };
-            let sample = sample(&model, &simulated(200, 5, true));
-            let path = estimate(&model, &sample, &settings, &Grid::Automatic(5), exec)?;
-            let values = path.iter().flat_map(|point| &point.theta);
-            Ok(Vec::from_iter(values.map(|value| value.to_bits())))
+            problem.settings.starts = 4;
+            let sample = rows(&simulated(200, 5, true)).sample(exec)?;
+            Ok(problem.fit(&sample, exec)?.estimates())
         };
         on_threads(threads, work).unwrap()
     };
@@ -213,15 +210,10 @@ fn threads_do_not_change_a_path() {
 
 #[test]
 fn imputation_keeps_the_moments() {
-    let (model, _) = tangled();
     let data = simulated(20_000, 5, true);
-    let rows = Rows {
-        data: data.as_ref(),
-        groups: vec![(0..data.nrows()).collect()],
-    };
     let mut rng = stream(1, Purpose::Resamples, 0);
-    let group = &rows.imputed(&model, &mut rng, Exec::DIRECT).unwrap().groups[0];
+    let group = &rows(&data).imputed(&mut rng, Exec::DIRECT).unwrap().groups[0];
     assert!(group.patterns.is_empty());
-    assert!((group.centre[0] - 1.0).abs() < 0.04 && (group.variance(0) - 2.0).abs() < 0.08);
+    assert!((group.centre[0] - 1.0).abs() < 0.04 && (group.variances[0] - 2.0).abs() < 0.08);
     assert!((group.correlations()[(0, 1)] - 0.5).abs() < 0.02);
 }

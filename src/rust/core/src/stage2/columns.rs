@@ -1,27 +1,29 @@
-//! The columns of a design, the errors' part in their sums of products, and the derivatives of both.
+//! The columns of a design, and the errors' part in their sums of products.
 
-use faer::{Col, ColRef, Mat, MatRef, unzip, zip};
+use faer::{Col, ColRef, Mat};
 
-use super::information::Information;
-use super::scores::Scores;
-use super::{Design, Target, row_products};
+use super::{Design, Target};
+use crate::common::bartlett::Scores;
 use crate::data::resample::take_rows;
 use crate::error::require_memory;
-use crate::num::dense::product;
-use crate::{Error, Result};
+use crate::num::dense::gram;
+use crate::num::qr::independent_columns;
+use crate::{Error, Exec, Result};
 
 /// A row is left out when its score has over this many times the variance of the median row's.
 /// Such a row adds more noise than information, and one without any item has no score at all.
 const MAX_RELATIVE_VARIANCE: f64 = 3.0;
 /// With this many rows per unit of a factor's noise-to-signal ratio, half of its error is removed.
 const HALF_CORRECTION: f64 = 160.0;
+/// A reliability counts as at least this, which keeps that ratio finite.
+const LEAST_RELIABILITY: f64 = 0.01;
 
 /// The scores of one factor, centred in the rows that measure it.
 pub struct Factor {
     /// 1 in those rows, and 0 in the others.
-    measured: Col<f64>,
-    centred: Col<f64>,
-    count: f64,
+    pub measured: Col<f64>,
+    pub centred: Col<f64>,
+    pub count: f64,
     pub variance: f64,
     /// The mean error variance.
     pub error: f64,
@@ -53,50 +55,38 @@ impl Factor {
     }
 }
 
-/// A variable that is linear in the scores, and zero in the rows that are left out.
-#[derive(Clone)]
-pub struct Variable {
-    values: Col<f64>,
-    /// The derivative of each row's value by its scores.
-    slopes: Mat<f64>,
-}
-
-/// The first-order behaviour of a statistic.
-pub struct Linearized {
-    /// Each row's influence, were the measurement model known.
-    pub direct: Col<f64>,
-    /// By the measurement model's parameters.
-    pub gradient: Col<f64>,
-    /// Its variance, were the factors' means known too.
-    pub variance: f64,
-}
-
 /// The columns of a design, in the order of the scores' rows.
 pub struct Columns<'a> {
-    pub scores: &'a Scores,
+    pub scores: &'a Scores<'a>,
+    pub design: &'a Design<'a>,
     pub factors: Vec<Factor>,
-    pub factor_of: &'a [Option<usize>],
     /// 1 in the rows that are analysed, and 0 in the others.
     pub kept: Col<f64>,
     pub rows: f64,
-    multipliers: Mat<f64>,
     pub values: Mat<f64>,
+    /// Each column that holds a factor, with that factor, by which they are sorted.
+    pub latent: Vec<(usize, usize)>,
+    /// What multiplies the factor in each of those.
+    pub multipliers: Mat<f64>,
+    /// The columns that are not aliased, and their R.
+    pub active: Vec<usize>,
+    pub root: Mat<f64>,
+    /// R⁻¹, with a row of zeros for each aliased column.
+    pub inverse_root: Mat<f64>,
 }
 
 impl<'a> Columns<'a> {
-    pub fn new(scores: &'a Scores, design: &Design<'a>) -> Result<Self> {
+    pub fn new(scores: &'a Scores, design: &'a Design, exec: Exec) -> Result<Self> {
         let (count, width) = design.multipliers.shape();
         let statistics = match design.target {
             Target::Regression => width,
             Target::Moments => width * (width + 1) / 2,
         };
-        require_memory((count + 4 * statistics) * (statistics + 5 * width))?;
-        let factors: Vec<Factor> = (0..scores.layout.factors)
-            .map(|q| Factor::new(scores, q))
-            .collect();
-        let mut multipliers = take_rows(design.multipliers, &scores.order);
+        require_memory((count + 4 * statistics) * (2 * statistics + 4 * width))?;
+        let factors = Vec::from_iter((0..scores.values.ncols()).map(|q| Factor::new(scores, q)));
+        let mut values = take_rows(design.multipliers, &scores.order);
         let mut kept = Col::ones(count);
-        for (column, factor) in multipliers.col_iter().zip(design.factor_of) {
+        for (column, factor) in values.col_iter().zip(&design.factor_of) {
             for (i, value) in column.iter().enumerate() {
                 if value.is_nan() || factor.is_some_and(|q| factors[q].measured[i] == 0.0) {
                     kept[i] = 0.0;
@@ -111,26 +101,44 @@ impl<'a> Columns<'a> {
             )));
         }
         for i in (0..count).filter(|&i| kept[i] == 0.0) {
-            multipliers.row_mut(i).fill(0.0);
+            values.row_mut(i).fill(0.0);
         }
-        let values = Mat::from_fn(count, width, |i, c| {
-            multipliers[(i, c)] * design.factor_of[c].map_or(1.0, |q| factors[q].centred[i])
-        });
+        let mut latent = Vec::from_iter((0..width).filter_map(|c| Some((c, design.factor_of[c]?))));
+        latent.sort_by_key(|&(_, q)| q);
+        let multipliers = Mat::from_fn(count, latent.len(), |i, k| values[(i, latent[k].0)]);
+        for &(c, q) in &latent {
+            (0..count).for_each(|i| values[(i, c)] *= factors[q].centred[i]);
+        }
+        let in_range = |length: f64| length == 0.0 || length.powi(2).is_normal();
+        if !values.col_iter().all(|column| in_range(column.norm_l2())) {
+            return Err(out_of_range());
+        }
+
+        let (active, root) = independent_columns(values.as_ref(), exec)?;
+        let complete = match design.target {
+            Target::Regression => active.len() > 1 && active.last() == Some(&(width - 1)),
+            Target::Moments => active.len() == width,
+        };
+        if !complete {
+            let cause =
+                "A variable of the model is constant, or an exact combination of the others.";
+            return Err(Error::Estimation(cause.into()));
+        }
+        let mut inverse_root = Mat::from_fn(width, active.len(), |c, k| f64::from(c == active[k]));
+        (root.transpose()).solve_lower_triangular_in_place(inverse_root.as_mut().transpose_mut());
         Ok(Self {
             scores,
+            design,
             factors,
-            factor_of: design.factor_of,
             kept,
             rows,
-            multipliers,
             values,
+            latent,
+            multipliers,
+            active,
+            root,
+            inverse_root,
         })
-    }
-
-    /// Each column that holds a factor, with that factor.
-    pub fn latent(&self) -> impl Iterator<Item = (usize, usize)> {
-        let columns = self.factor_of.iter().enumerate();
-        columns.filter_map(|(c, factor)| Some((c, (*factor)?)))
     }
 
     /// The share of each factor's error deviation that is worth removing. With noisy scores and few
@@ -138,106 +146,32 @@ impl<'a> Columns<'a> {
     /// as 1 / N², so it is gone long before the sampling error is.
     pub fn damping(&self) -> Col<f64> {
         let weight = |factor: &Factor| {
-            let noise = 1.0 / factor.reliability().max(0.01) - 1.0;
+            let noise = 1.0 / factor.reliability().max(LEAST_RELIABILITY) - 1.0;
             1.0 / (HALF_CORRECTION * noise / self.rows).hypot(1.0)
         };
         self.factors.iter().map(weight).collect()
     }
 
-    /// What the errors, each times its factor's weight, are expected to add to `values' values`.
-    pub fn error_products(&self, weights: ColRef<f64>) -> Mat<f64> {
-        let latent: Vec<(usize, usize)> = self.latent().collect();
-        let mut out = Mat::zeros(self.factor_of.len(), self.factor_of.len());
-        for (p, pattern) in self.scores.layout.patterns.iter().enumerate() {
-            let block = self.multipliers.get(pattern.rows.clone(), ..);
-            let crossed = product(block.transpose(), block);
+    /// What the errors, each times its factor's weight, are expected to add to the sums of products
+    /// of the latent columns.
+    pub fn error_products(&self, weights: ColRef<f64>, exec: Exec) -> Result<Mat<f64>> {
+        let mut out = Mat::zeros(self.latent.len(), self.latent.len());
+        for (p, pattern) in self.scores.incidence.patterns.iter().enumerate() {
+            exec.check()?;
+            let crossed = gram(self.multipliers.get(pattern.rows.clone(), ..));
             let errors = self.scores.errors.get(p);
-            for &(c, q) in &latent {
-                for &(d, r) in &latent {
+            for (d, &(_, r)) in self.latent.iter().enumerate() {
+                for (c, &(_, q)) in self.latent.iter().enumerate() {
                     out[(c, d)] += crossed[(c, d)] * errors[(q, r)] * weights[q] * weights[r];
                 }
             }
         }
-        out
+        out.is_all_finite().then_some(out).ok_or_else(out_of_range)
     }
+}
 
-    /// The sum of the columns times `coefficients`.
-    pub fn combine(&self, coefficients: ColRef<f64>) -> Variable {
-        let mut by_factor = Mat::zeros(coefficients.nrows(), self.factors.len());
-        self.latent()
-            .for_each(|(c, q)| by_factor[(c, q)] = coefficients[c]);
-        Variable {
-            values: &self.values * coefficients,
-            slopes: product(self.multipliers.as_ref(), by_factor.as_ref()),
-        }
-    }
-
-    /// Linearizes the corrected variance of a factor.
-    pub fn linearize_variance(
-        &self,
-        factor: usize,
-        weights: ColRef<f64>,
-        information: &Information,
-    ) -> Linearized {
-        let own = &self.factors[factor];
-        let mut slopes = Mat::zeros(own.measured.nrows(), self.factors.len());
-        slopes
-            .col_mut(factor)
-            .copy_from(&own.measured / own.count.sqrt());
-        let values = &own.centred / own.count.sqrt();
-        let variable = Variable { values, slopes };
-        self.linearize(
-            [variable.clone(), variable],
-            own.measured.as_ref(),
-            weights,
-            information,
-        )
-    }
-
-    /// Linearizes the sum of `left * right` over `rows`, less the weighted errors' part in it.
-    pub fn linearize(
-        &self,
-        [mut left, mut right]: [Variable; 2],
-        rows: ColRef<f64>,
-        weights: ColRef<f64>,
-        information: &Information,
-    ) -> Linearized {
-        let (scores, layout) = (self.scores, &self.scores.layout);
-        let with_errors = |x: MatRef<f64>| layout.by_pattern(x, &scores.errors);
-        let mut by_scores = Mat::zeros(rows.nrows(), self.factors.len());
-        for (q, mut out) in by_scores.col_iter_mut().enumerate() {
-            let slopes = (left.slopes.col_mut(q), right.slopes.col_mut(q));
-            zip!(&mut out, &left.values, &right.values, slopes.0, slopes.1).for_each(
-                |unzip!(out, left, right, left_slope, right_slope)| {
-                    *out = right * *left_slope + left * *right_slope;
-                    *left_slope *= weights[q];
-                    *right_slope *= weights[q];
-                },
-            );
-        }
-        let [left_errors, right_errors] =
-            [&left, &right].map(|side| with_errors(side.slopes.as_ref()));
-        let error_part = row_products(left_errors.as_ref(), right.slopes.as_ref());
-        let mut direct = Col::from_fn(rows.nrows(), |i| {
-            left.values[i] * right.values[i] - error_part[i]
-        });
-        direct -= direct.sum() / rows.sum() * rows;
-        let variance = direct.squared_norm_l2();
-
-        for (mut column, factor) in by_scores.col_iter_mut().zip(&self.factors) {
-            // The factor's mean is estimated too.
-            let by_mean = column.sum() / factor.count;
-            zip!(&mut column, &factor.measured).for_each(|unzip!(x, one)| *x -= by_mean * one);
-            zip!(&mut direct, &factor.centred).for_each(|unzip!(x, score)| *x -= by_mean * score);
-        }
-        let by_sums = with_errors(by_scores.as_ref());
-        let mut by_precision = layout.cross(left_errors.as_ref(), right_errors.as_ref());
-        by_precision.0 -= layout.cross(by_sums.as_ref(), scores.values.as_ref()).0;
-        let gradient = information.gradient(by_sums.as_ref(), &by_precision);
-        Linearized {
-            direct,
-            gradient,
-            variance,
-        }
-    }
+pub fn out_of_range() -> Error {
+    let cause = "A variable of the model is too large or too small for its variance to be \
+                 computed. Change its units.";
+    Error::Estimation(cause.into())
 }

@@ -1,14 +1,17 @@
 //! The corrected sums of products, kept positive definite, and the statistics read from them.
+//!
+//! With Z = QR for the columns, and E for the errors' part in Z'Z, they are Z'Z - E = R'HR = T'T.
+//! Working from the triangular R and T keeps the digits of covariates with a large mean.
 
-use faer::{Col, ColRef, Mat, MatRef};
+use faer::{Col, Mat, Side};
 
 use super::Target;
 use super::columns::Columns;
-use crate::num::dense::{Eigen, product, spd_inverse};
-use crate::{Error, Result};
+use crate::common::bartlett::unidentified;
+use crate::num::dense::{between, gram, product};
+use crate::num::eigenvalues::eigenvalues;
+use crate::{Exec, Result};
 
-/// A column is aliased when less than this share of its length is its own, as in `lm()`.
-const ALIASED: f64 = 1e-7;
 /// Fuller's estimator removes no more error than leaves the sums of products positive semidefinite,
 /// and then only N / (N + this) of it. It so has finite moments, and stays consistent.
 const FULLER: f64 = 4.0;
@@ -17,116 +20,88 @@ const FULLER: f64 = 4.0;
 /// the columns, before the factors are scaled to unit variance.
 pub struct Statistic {
     pub unscaled: f64,
-    pub left: Col<f64>,
-    pub right: Col<f64>,
+    pub sides: [Col<f64>; 2],
     /// The columns whose factors' standard deviations multiply it, each with a power.
-    pub powers: Vec<(usize, f64)>,
+    pub powers: [(usize, f64); 2],
 }
 
-/// With Z = QR for the columns, the corrected sums of products are R'HR. Working from R keeps the
-/// digits of covariates with a large mean.
-pub struct Correction {
-    /// The columns that are not aliased.
-    pub active: Vec<usize>,
+pub struct Correction<'a> {
+    columns: &'a Columns<'a>,
+    /// T, over the columns that are not aliased.
     root: Mat<f64>,
-    /// R⁻¹, with a row of zeros for each aliased column.
-    pub inverse_root: Mat<f64>,
-    signal: Mat<f64>,
-    rows: f64,
+    /// T⁻¹, with a row of zeros for each aliased column.
+    inverse_root: Mat<f64>,
     /// The share of each factor's error deviation that is removed.
     pub weights: Col<f64>,
 }
 
-impl Correction {
-    pub fn new(columns: &Columns, target: Target, weights: Col<f64>) -> Result<Self> {
-        let (rows, width) = (columns.rows, columns.values.ncols());
-        let (active, root) = decompose(columns.values.as_ref());
-        let complete = match target {
-            Target::Regression => active.len() > 1 && active.last() == Some(&(width - 1)),
-            Target::Moments => active.len() == width,
-        };
-        if !complete {
-            return Err(Error::Estimation(
-                "A variable of the model is constant, or an exact combination of the others."
-                    .into(),
-            ));
-        }
-        let size = active.len();
-        let mut inverse = Mat::identity(size, size);
-        root.solve_upper_triangular_in_place(&mut inverse);
-        let mut inverse_root = Mat::zeros(width, size);
-        for (k, &c) in active.iter().enumerate() {
-            inverse_root.row_mut(c).copy_from(inverse.row(k));
-        }
-        let errors = columns.error_products(weights.as_ref());
-        let error_shares =
-            Eigen::new(sandwich(inverse_root.transpose(), errors.as_ref()).as_ref())?;
-        let share = rows / (rows + FULLER) / error_shares.values[0].max(1.0);
+impl<'a> Correction<'a> {
+    /// `weights` are the most that may be taken of each factor's error deviation.
+    pub fn new(columns: &'a Columns, weights: Col<f64>, exec: Exec) -> Result<Self> {
+        let (latent, size) = (&columns.latent, columns.active.len());
+        // E lies in the latent columns alone, so the eigenvalues of I - H are a small matrix's.
+        let errors = columns.error_products(weights.as_ref(), exec)?;
+        let row = |k: usize| columns.inverse_root.row(latent[k].0);
+        let outer = Mat::from_fn(size, latent.len(), |i, k| row(k)[i]);
+        let small = between(outer.qr().thin_R(), errors.as_ref());
+        let largest = eigenvalues(small.as_ref(), exec)?
+            .into_iter()
+            .fold(1.0, f64::max);
+        let share = columns.rows / (columns.rows + FULLER) / largest;
+        let signal =
+            Mat::<f64>::identity(size, size) - share * between(outer.as_ref(), errors.as_ref());
+        let factor = signal.llt(Side::Lower).map_err(|_| unidentified())?;
+        exec.check()?;
+        let mut inverse_root = columns.inverse_root.clone();
+        (factor.L()).solve_lower_triangular_in_place(inverse_root.as_mut().transpose_mut());
         Ok(Self {
-            signal: error_shares.map(|error| 1.0 - share * error),
-            weights: share.sqrt() * weights,
-            active,
-            root,
+            columns,
+            root: product(factor.L().transpose(), columns.root.as_ref()),
             inverse_root,
-            rows,
+            weights: share.sqrt() * weights,
         })
     }
 
     /// `None` stands for the coefficient of an aliased column.
-    pub fn statistics(&self, target: Target) -> Result<Vec<Option<Statistic>>> {
-        match target {
+    pub fn statistics(&self) -> Vec<Option<Statistic>> {
+        match self.columns.design.target {
             Target::Regression => self.coefficients(),
-            Target::Moments => Ok(self.moments().into_iter().map(Some).collect()),
+            Target::Moments => self.moments().into_iter().map(Some).collect(),
         }
     }
 
     /// The share of the last column's variance that the others explain. Without a constant first
     /// column, it is a share of the sum of squares, as in `lm()`.
-    pub fn r_squared(&self, columns: &Columns) -> Result<f64> {
-        let (size, outcome) = (self.active.len(), self.inverse_root.nrows() - 1);
-        let mut total = self.root.col(size - 1).to_owned();
-        if columns.values.col(0) == columns.kept.as_ref() {
-            total[0] = 0.0;
-        }
-        let residual = 1.0 / self.inverse(size)?[(outcome, outcome)];
-        Ok(1.0 - residual / (total.transpose() * (&self.signal * &total)))
+    pub fn r_squared(&self) -> f64 {
+        let constant = self.columns.values.col(0) == self.columns.kept.as_ref();
+        let last = self.root.ncols() - 1;
+        let total = self.root.get(usize::from(constant).., last).norm_l2();
+        1.0 - (self.root[(last, last)] / total).powi(2)
     }
 
-    /// The inverse of the corrected sums of products of the first `size` active columns.
-    fn inverse(&self, size: usize) -> Result<Mat<f64>> {
-        let inner = spd_inverse(self.signal.get(..size, ..size))
-            .ok_or_else(|| Error::Internal("the corrected moments are singular".into()))?;
-        Ok(sandwich(self.inverse_root.get(.., ..size), inner.as_ref()))
-    }
-
-    fn coefficients(&self) -> Result<Vec<Option<Statistic>>> {
-        let outcome = self.inverse_root.nrows() - 1;
-        let whole = self.inverse(self.active.len())?;
-        let predictors = self.inverse(self.active.len() - 1)?;
-        let residual = whole.col(outcome) / whole[(outcome, outcome)];
+    fn coefficients(&self) -> Vec<Option<Statistic>> {
+        let (outcome, last) = (self.inverse_root.nrows() - 1, self.root.ncols() - 1);
+        let predictors = gram(self.inverse_root.get(.., ..last).transpose());
+        let residual = self.inverse_root.col(last) * self.root[(last, last)];
         let coefficient = |c| {
-            self.active.contains(&c).then(|| Statistic {
+            self.columns.active.contains(&c).then(|| Statistic {
                 unscaled: -residual[c],
-                left: predictors.col(c).to_owned(),
-                right: residual.clone(),
-                powers: vec![(c, 1.0), (outcome, -1.0)],
+                sides: [predictors.col(c).to_owned(), residual.clone()],
+                powers: [(c, 1.0), (outcome, -1.0)],
             })
         };
-        Ok((0..outcome).map(coefficient).collect())
+        (0..outcome).map(coefficient).collect()
     }
 
     fn moments(&self) -> Vec<Statistic> {
-        let width = self.active.len();
+        let (width, rows) = (self.root.ncols(), self.columns.rows);
         let unit = |c: usize| Col::from_fn(width, |d| f64::from(c == d));
         let statistic = |left: Col<f64>, right: Col<f64>, a, b| Statistic {
-            unscaled: self.sum_of_products(left.as_ref(), right.as_ref()) / self.rows,
-            left: left / self.rows,
-            right,
-            powers: vec![(a, -1.0), (b, -1.0)],
+            unscaled: (&self.root * &left).transpose() * (&self.root * &right) / rows,
+            sides: [left / rows, right],
+            powers: [(a, -1.0), (b, -1.0)],
         };
-        let mut out: Vec<Statistic> = (1..width)
-            .map(|a| statistic(unit(0), unit(a), 0, a))
-            .collect();
+        let mut out = Vec::from_iter((1..width).map(|a| statistic(unit(0), unit(a), 0, a)));
         let means: Vec<f64> = out.iter().map(|mean| mean.unscaled).collect();
         let centred = |c: usize| unit(c) - means[c - 1] * unit(0);
         for b in 1..width {
@@ -134,39 +109,4 @@ impl Correction {
         }
         out
     }
-
-    fn sum_of_products(&self, left: ColRef<f64>, right: ColRef<f64>) -> f64 {
-        (&self.root * left).transpose() * (&self.signal * (&self.root * right))
-    }
-}
-
-/// The columns that are not combinations of earlier ones, and their R.
-fn decompose(values: MatRef<f64>) -> (Vec<usize>, Mat<f64>) {
-    let whole = values.qr().thin_R().to_owned();
-    let mut basis = Mat::zeros(whole.nrows(), 0);
-    let mut active = Vec::new();
-    for (c, column) in whole.col_iter().enumerate() {
-        // The second projection removes the first one's rounding error.
-        let project = |x: Col<f64>| &x - &basis * (basis.transpose() * &x);
-        let own = project(project(column.to_owned()));
-        if own.norm_l2() > ALIASED * column.norm_l2() {
-            basis.push_col((&own / own.norm_l2()).as_ref());
-            active.push(c);
-        }
-    }
-    let size = active.len();
-    let coordinates = product(basis.transpose(), whole.as_ref());
-    let root = Mat::from_fn(size, size, |i, k| {
-        if i <= k {
-            coordinates[(i, active[k])]
-        } else {
-            0.0
-        }
-    });
-    (active, root)
-}
-
-/// `outer * inner * outer'`.
-fn sandwich(outer: MatRef<f64>, inner: MatRef<f64>) -> Mat<f64> {
-    product(product(outer, inner).as_ref(), outer.transpose())
 }

@@ -2,26 +2,26 @@
 //! in the factors' scores, with a sandwich covariance that includes the measurement model.
 
 mod analysis;
-pub mod bootstrap;
 mod columns;
 mod correction;
-mod information;
-mod scores;
+mod linearize;
 #[cfg(test)]
 mod tests;
 
 use faer::{Col, Mat, MatRef};
 
+use crate::common::bartlett::Scores;
 use crate::common::estimate::{Limits, estimate};
+use crate::common::information::Information;
 use crate::common::{FactorModel, PhiStructure};
 use crate::data::scaling::Scaling;
 use crate::moments::Moments;
-use crate::{Exec, Result};
+use crate::{Error, Exec, Result, Status};
 use analysis::Analysis;
 use columns::{Columns, Factor};
-use information::Information;
-pub use scores::Measurement;
-use scores::Scores;
+
+/// The unique variance of an item that stands for scores without error.
+const NO_ERROR: f64 = 1e-12;
 
 /// What to estimate from the columns of a design.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,11 +34,11 @@ pub enum Target {
 }
 
 /// Each column is an observed variable, or an observed variable times a factor of unit variance.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Design<'a> {
     /// The observed part of each column. A row with a NaN is left out.
     pub multipliers: MatRef<'a, f64>,
-    pub factor_of: &'a [Option<usize>],
+    pub factor_of: Vec<Option<usize>>,
     pub target: Target,
 }
 
@@ -57,85 +57,84 @@ pub struct Solution {
     pub r_squared: Option<f64>,
 }
 
-/// The measurement model of `data`, on the pattern of `start`.
+/// The measurement model on the pattern of `start`, and the worst status of it and the moments.
+/// Stage 2 estimates the factors' correlations, so this model leaves them free.
 pub fn measure(
-    data: MatRef<f64>,
-    start: FactorModel,
+    moments: &Moments,
+    mut start: FactorModel,
     exec: Exec,
-) -> Result<(Scaling, FactorModel)> {
-    let sample = Moments::of_rows(data, start.phi.nrows(), exec)?;
-    let common = oblique(&sample, start, exec)?;
-    Ok((sample.scaling, common))
-}
-
-/// Stage 2 estimates the factors' correlations, so the measurement model must leave them free.
-fn oblique(sample: &Moments, mut start: FactorModel, exec: Exec) -> Result<FactorModel> {
-    for constant in (0..sample.items()).filter(|&j| sample.covariance.variance(j) == 0.0) {
+) -> Result<(FactorModel, Status)> {
+    let (covariance, items) = (&moments.covariance, moments.items());
+    for constant in (0..items).filter(|&j| covariance.variance(j) == 0.0) {
         start.loadings.row_mut(constant).fill(0.0);
     }
     start.phi_structure = PhiStructure::Free;
-    Ok(estimate(
-        &sample.covariance,
-        start,
-        Limits::precise(sample.items()),
-        exec,
-    )?
-    .0)
+    let (model, status) = estimate(covariance, start, Limits::precise(items), exec)?;
+    Ok((model, status.max(moments.status)))
 }
 
-/// The corrected estimates and their covariance. `model` must have been estimated from `data`.
-pub fn solve(
-    data: MatRef<f64>,
-    model: Measurement,
-    design: &Design,
-    exec: Exec,
-) -> Result<Solution> {
-    let scores = Scores::new(data, model)?;
-    let columns = Columns::new(&scores, design)?;
-    let information = Information::new(&scores, model.phi)?;
-    let analysis = Analysis::new(&columns, design.target, columns.damping())?;
-    let estimates = analysis.estimates();
+/// The corrected estimates and their covariance. The model of `scores` must have been estimated
+/// from the same rows.
+pub fn solve(scores: &Scores, design: &Design, exec: Exec) -> Result<Solution> {
+    let factors = scores.values.ncols();
+    let columns = Columns::new(scores, design, exec)?;
+    let information = Information::new(scores)?;
+    let analysis = Analysis::new(&columns, columns.damping(), exec)?;
+    let estimates = analysis.estimates(true);
 
     // Damping trades variance for bias, so the intervals must allow for that bias.
-    let undamped =
-        Analysis::new(&columns, design.target, Col::ones(model.phi.nrows()))?.estimates();
-    let difference = |(own, other): (&f64, f64)| if own.is_nan() { 0.0 } else { own - other };
+    let undamped = Analysis::new(&columns, Col::ones(factors), exec)?.estimates(true);
+    let difference =
+        |(damped, whole): (&f64, f64)| if damped.is_nan() { 0.0 } else { damped - whole };
     let bias: Col<f64> = estimates.iter().zip(undamped).map(difference).collect();
     let covariance = analysis.covariance(&information, exec)? + &bias * bias.transpose();
 
-    let mut factor_means = Mat::full(data.nrows(), model.phi.nrows(), f64::NAN);
+    let mut factor_means = Mat::full(scores.order.len(), factors, f64::NAN);
     for (i, &row) in scores.order.iter().enumerate() {
         if columns.kept[i] > 0.0 {
-            factor_means
-                .row_mut(row)
-                .copy_from(information.means.row(i));
+            (factor_means.row_mut(row)).copy_from(information.means.row(i));
         }
     }
     let correction = &analysis.correction;
-    let regression = design.target == Target::Regression;
     Ok(Solution {
         estimates,
         covariance,
         rows: columns.rows as usize,
-        shares: correction
-            .weights
-            .iter()
-            .map(|weight| weight * weight)
-            .collect(),
+        shares: correction.weights.iter().map(|x| x * x).collect(),
         reliability: columns.factors.iter().map(Factor::reliability).collect(),
         factor_means,
-        r_squared: regression
-            .then(|| correction.r_squared(&columns))
-            .transpose()?,
+        r_squared: (design.target == Target::Regression).then(|| correction.r_squared()),
     })
 }
 
-/// The dot product of each row of `left` with the same row of `right`.
-fn row_products(left: MatRef<f64>, right: MatRef<f64>) -> Vec<f64> {
-    let mut out = vec![0.0; left.nrows()];
-    for (left, right) in left.col_iter().zip(right.col_iter()) {
-        faer::zip!(faer::ColMut::from_slice_mut(&mut out), left, right)
-            .for_each(|faer::unzip!(sum, left, right)| *sum += left * right);
+/// The corrected estimates of a resample, which need no covariance.
+pub fn corrected(scores: &Scores, design: &Design, exec: Exec) -> Result<Vec<f64>> {
+    estimates(scores, design, true, exec)
+}
+
+/// The same for `scores` as they are: each is taken for an item that has no error.
+pub fn uncorrected(scores: MatRef<f64>, design: &Design, exec: Exec) -> Result<Vec<f64>> {
+    let factors = scores.ncols();
+    let scaling = Scaling {
+        center: vec![0.0; factors],
+        scale: vec![1.0; factors],
+    };
+    let model = FactorModel {
+        loadings: Mat::identity(factors, factors),
+        uniqueness: vec![NO_ERROR; factors],
+        phi: Mat::identity(factors, factors),
+        phi_structure: PhiStructure::Identity,
+    };
+    estimates(&Scores::new(scores, &scaling, &model)?, design, false, exec)
+}
+
+fn estimates(scores: &Scores, design: &Design, standardized: bool, exec: Exec) -> Result<Vec<f64>> {
+    let columns = Columns::new(scores, design, exec)?;
+    // Without some category only its own coefficient is lost, but without the reference category
+    // all of them change their meaning.
+    let present = columns.values.col_iter().filter(|x| x.norm_max() > 0.0);
+    if present.count() > columns.active.len() {
+        return Err(Error::Estimation("The predictors are collinear.".into()));
     }
-    out
+    Ok(Analysis::new(&columns, columns.damping(), exec)?.estimates(standardized))
 }

@@ -8,17 +8,20 @@ use std::collections::HashSet;
 use super::solver::{Point, Solver};
 use crate::Result;
 
+/// A point that has not converged may gain a little for ever, so the rounds are limited.
+const ROUNDS: usize = 5;
+
 /// The best solution so far at each lambda, and the branch on which it lies.
-pub struct Front<'a> {
+pub struct Branches<'a> {
     solver: Solver<'a>,
     lambdas: &'a [f64],
     best: Vec<(Point, usize)>,
-    branches: usize,
+    count: usize,
     /// The branches that have been followed to each lambda.
     tried: HashSet<(usize, usize)>,
 }
 
-impl<'a> Front<'a> {
+impl<'a> Branches<'a> {
     pub fn new(solver: Solver<'a>, lambdas: &'a [f64]) -> Self {
         let unsolved = |&lambda: &f64| {
             let mut point = Point::start(solver.objective, Vec::new());
@@ -29,14 +32,14 @@ impl<'a> Front<'a> {
             solver,
             lambdas,
             best: lambdas.iter().map(unsolved).collect(),
-            branches: 0,
+            count: 0,
             tried: HashSet::new(),
         }
     }
 
     fn new_branch(&mut self) -> usize {
-        self.branches += 1;
-        self.branches
+        self.count += 1;
+        self.count
     }
 
     pub fn offer(&mut self, k: usize, point: Point, branch: Option<usize>) {
@@ -79,8 +82,7 @@ impl<'a> Front<'a> {
         let count = self.lambdas.len();
         let upward = (1..count).rev().map(|k| (k, k - 1));
         let moves: Vec<_> = upward.chain((1..count).map(|k| (k - 1, k))).collect();
-        // A point that has not converged may gain a little for ever, so the rounds are limited.
-        for _ in 0..5 {
+        for _ in 0..ROUNDS {
             for &(from, to) in &moves {
                 let (point, branch) = &self.best[from];
                 if point.is_found() && !self.tried.contains(&(*branch, to)) {
