@@ -18,7 +18,7 @@ pub struct Shrinkage {
 
 impl Shrinkage {
     pub fn new(objective: &Objective, settings: &Settings) -> Self {
-        let scale = |unit: &f64| settings.standardize.then(|| 1.0 / unit).unwrap_or(1.0);
+        let scale = |unit: &f64| if settings.standardize { 1.0 / unit } else { 1.0 };
         Self {
             penalty: settings.penalty,
             parameters: objective.model.parameters.clone(),
