@@ -2,6 +2,7 @@
 
 mod codes;
 
+use std::array::from_fn;
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
@@ -89,30 +90,25 @@ impl Profile {
         let mut missing = [0_u64; LANES];
         // Fletcher's two sums: the second depends on where each value stands.
         let mut sums = [[0_u64; LANES]; 2];
-        let mut add = |lane: usize, x: f64| {
-            low[lane] = if x < low[lane] { x } else { low[lane] };
-            high[lane] = if x > high[lane] { x } else { high[lane] };
-            missing[lane] += u64::from(x.is_nan());
-            let bits = x.to_bits();
-            sums[0][lane] = sums[0][lane].wrapping_add(bits ^ (bits >> 32));
-            sums[1][lane] = sums[1][lane].wrapping_add(sums[0][lane]);
-        };
         let blocks = cells.chunks_exact(LANES);
-        let rest = blocks.remainder();
-        for block in blocks {
-            for (lane, &x) in block.iter().enumerate() {
-                add(lane, x);
-            }
-        }
-        for &x in rest {
-            add(0, x);
+        // The last block is padded with missing cells, so that every lane does the same work.
+        let (mut last, rest) = ([REAL_NA; LANES], blocks.remainder());
+        last[..rest.len()].copy_from_slice(rest);
+        for block in blocks.chain([&last[..]]) {
+            let x: [f64; LANES] = from_fn(|k| block[k]);
+            low = from_fn(|k| if x[k] < low[k] { x[k] } else { low[k] });
+            high = from_fn(|k| if x[k] > high[k] { x[k] } else { high[k] });
+            missing = from_fn(|k| missing[k] + u64::from(x[k].is_nan()));
+            let bits = x.map(f64::to_bits);
+            sums[0] = from_fn(|k| sums[0][k].wrapping_add(bits[k] ^ (bits[k] >> 32)));
+            sums[1] = from_fn(|k| sums[1][k].wrapping_add(sums[0][k]));
         }
         let whole = integers || cells.chunks(64).all(all_whole);
         let mix = |hash: u64, &sum: &u64| (hash.rotate_left(23) ^ sum).wrapping_mul(MIXER);
         Self {
             low: low.into_iter().fold(f64::INFINITY, f64::min),
             high: high.into_iter().fold(f64::NEG_INFINITY, f64::max),
-            missing: missing.iter().sum::<u64>() as usize,
+            missing: missing.iter().sum::<u64>() as usize - (LANES - rest.len()),
             whole,
             rising: whole && observed(cells).is_sorted_by(|a, b| a < b),
             checksum: sums.as_flattened().iter().fold(0, mix),
@@ -182,7 +178,7 @@ pub fn screen(columns: &[Column]) -> Screen {
 }
 
 /// A column that hashes by its checksum, and equals those with the same cells.
-struct Keyed<'a>(Column<'a>, u64);
+struct Keyed<'a>(&'a Column<'a>, u64);
 
 impl Hash for Keyed<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
@@ -202,7 +198,7 @@ impl Eq for Keyed<'_> {}
 fn find_copies(columns: &[Column], profiles: &[Profile]) -> Vec<(usize, usize)> {
     let mut firsts = HashMap::with_capacity(columns.len());
     let with_first = |j: usize| {
-        let key = Keyed(columns[j], profiles[j].checksum);
+        let key = Keyed(&columns[j], profiles[j].checksum);
         (j, *firsts.entry(key).or_insert(j))
     };
     let varying = (0..columns.len()).filter(|&j| profiles[j].varies());

@@ -72,16 +72,16 @@ impl Subset {
         gram: &[f64],
         worth: impl Fn(usize, f64) -> f64,
     ) -> Option<(usize, f64)> {
-        let mut best = (0, 0.0, -1.0);
+        let (mut best, mut most) = (0, -1.0);
         for factor in 0..size {
-            if let Some(gain) = self.gain(size, gram, factor) {
-                let worth = worth(factor, gain);
-                if worth > best.2 {
-                    best = (factor, gain, worth);
-                }
-            }
+            let gain = self.gain(size, gram, factor);
+            let worth = gain.map_or(-1.0, |gain| worth(factor, gain));
+            // A branch here would be mispredicted in nearly every row.
+            best = best.max(usize::from(worth > most) * factor);
+            most = if worth > most { worth } else { most };
         }
-        (best.2 >= 0.0).then_some((best.0, best.1))
+        let gain = self.gain(size, gram, best).filter(|_| most >= 0.0)?;
+        Some((best, gain))
     }
 
     /// Adds `factor`, unless it adds nothing new.

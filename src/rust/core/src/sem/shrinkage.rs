@@ -18,7 +18,13 @@ pub struct Shrinkage {
 
 impl Shrinkage {
     pub fn new(objective: &Objective, settings: &Settings) -> Self {
-        let scale = |unit: &f64| if settings.standardize { 1.0 / unit } else { 1.0 };
+        let scale = |unit: &f64| {
+            if settings.standardize {
+                1.0 / unit
+            } else {
+                1.0
+            }
+        };
         Self {
             penalty: settings.penalty,
             parameters: objective.model.parameters.clone(),
@@ -58,10 +64,12 @@ impl Shrinkage {
             let level = lambda * self.parameters[j].weight;
             self.penalty.value(self.size(j, theta[j]), level)
         };
-        (0..theta.len()).map(part).sum()
+        let is_off = |&j: &usize| theta[j] != self.parameters[j].target;
+        (0..theta.len()).filter(is_off).map(part).sum()
     }
 
     /// The lasso that touches the concave part at `value`.
+    #[inline(always)]
     fn term(&self, j: usize, value: f64, lambda: f64) -> Term {
         let (parameter, size) = (&self.parameters[j], self.size(j, value));
         Term {
@@ -98,7 +106,7 @@ impl Shrinkage {
         if self.penalty.is_convex() {
             return;
         }
-        for (j, change) in change.iter_mut().enumerate() {
+        for (j, change) in (change.iter_mut().enumerate()).filter(|&(j, _)| from[j] != to[j]) {
             let [old, new] = [from, to].map(|theta| self.term(j, theta[j], lambda));
             if (from[j] - old.kink) * (to[j] - old.kink) >= 0.0 {
                 *change += (new.slope - old.slope) * (from[j] + to[j] - 2.0 * old.kink).signum();

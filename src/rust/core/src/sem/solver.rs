@@ -134,7 +134,8 @@ impl<'a> Solver<'a> {
             self.exec.check()?;
             let (smooth, terms) = self.shrinkage.linearize(&now.theta, &gradient, lambda);
             let residual = |j: usize| terms[j].residual(now.theta[j], smooth[j]) * scales[j];
-            end.residual = (0..smooth.len()).map(residual).fold(0.0, f64::max);
+            let residuals = Vec::from_iter((0..smooth.len()).map(residual));
+            end.residual = residuals.iter().copied().fold(0.0, f64::max);
             let violation = now.augmentation.violation;
             if end.residual <= self.settings.tolerance && violation <= FEASIBLE {
                 break Status::Converged;
@@ -158,7 +159,7 @@ impl<'a> Solver<'a> {
             }
 
             let covers =
-                |x: &Curvature| (0..smooth.len()).all(|j| x.includes(j) || residual(j) == 0.0);
+                |x: &Curvature| (0..smooth.len()).all(|j| residuals[j] == 0.0 || x.includes(j));
             let mut guess = match curvature.take().filter(covers) {
                 Some(guess) => guess,
                 None => {
