@@ -13,6 +13,7 @@
 #' @param threads A whole number, or `NULL` for the option `resem.threads`, and otherwise
 #'   [parallelly::availableCores()], up to 8. That respects the limits of a scheduler such as Slurm,
 #'   a container, the option `mc.cores`, a future that resem runs in, and `R CMD check`.
+#'   Where memory is short, resem uses fewer.
 #' @param progress `TRUE` or `FALSE`. Show a progress bar once work has taken a few seconds? The
 #'   workers of a [future::plan()] also report to the handlers of the package progressr.
 #' @param min_items A whole number. The fewest items that the `"refined"` method leaves on a factor.

@@ -30,7 +30,8 @@ or one lambda.}
 
 \item{threads}{A whole number, or \code{NULL} for the option \code{resem.threads}, and otherwise
 \code{\link[parallelly:availableCores]{parallelly::availableCores()}}, up to 8. That respects the limits of a scheduler such as Slurm,
-a container, the option \code{mc.cores}, a future that resem runs in, and \verb{R CMD check}.}
+a container, the option \code{mc.cores}, a future that resem runs in, and \verb{R CMD check}.
+Where memory is short, resem uses fewer.}
 
 \item{progress}{\code{TRUE} or \code{FALSE}. Show a progress bar once work has taken a few seconds? The
 workers of a \code{\link[future:plan]{future::plan()}} also report to the handlers of the package progressr.}

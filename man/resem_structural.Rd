@@ -51,7 +51,8 @@ Factors have mean 0 and variance 1, and other variables keep their units. They a
 Syntax has the limit on its size that \code{\link[=resem_cfa]{resem_cfa()}} describes.
 
 These cannot be corrected, and are refused by name: a function or a product of factors, a factor
-with one item, and an item that loads on a factor.
+with one item, factors with fewer than two items each between them, and an item that loads on a
+factor.
 }
 
 \section{The correction}{

@@ -34,3 +34,21 @@ test_that("a panic in Rust becomes a classed error, with its text intact", {
   expect_refusal(run_job(factor_fit, list(), resem_control(), ""), "internal", "`spec`")
   expect_refusal(rust_value(list(error = "rank", message = "30%s {x}")), "rank", "30%s {x}")
 })
+
+test_that("many threads under a limit on memory give a fit or a refusal, never an abort", {
+  skip_on_cran()
+  skip_on_os(c("windows", "mac", "solaris"))
+  code <- "
+    size <- grep('VmSize', {library(resem); readLines('/proc/self/status')}, value = TRUE)
+    limit <- 1024 * as.double(gsub('[^0-9]', '', size)) + 1e6 * as.double(commandArgs(TRUE))
+    system(sprintf('prlimit --pid %d --as=%.0f', Sys.getpid(), limit))
+    x <- matrix(rnorm(4e5), 2000) + rnorm(2000)
+    fit <- try(resem_fit(x, 3, control = resem_control(threads = 8)))
+  "
+  skip_if(Sys.which("prlimit") == "")
+  script <- withr::local_tempfile(lines = code)
+  for (megabytes in c(120, 190, 245, 310)) {
+    run <- callr::rscript(script, megabytes, show = FALSE, fail_on_status = FALSE)
+    expect_identical(run$status, 0L)
+  }
+})

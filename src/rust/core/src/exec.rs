@@ -10,7 +10,11 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
+use crate::error::require_memory;
 use crate::{Error, Result};
+
+/// The address space of a thread, 80 MB: its stack, its heap in glibc, and faer's product buffer.
+const THREAD_DOUBLES: usize = 10_000_000;
 
 /// What a running job shares with the thread that waits for it.
 #[derive(Default)]
@@ -123,8 +127,9 @@ impl<T: Send + 'static> Job<T> {
         threads: usize,
         work: impl FnOnce(Exec) -> Result<T> + Send + 'static,
     ) -> Result<Self> {
+        let threads = affordable(threads);
         let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.max(1))
+            .num_threads(threads)
             .build()
             .map_err(|cause| Error::Threads(cause.to_string()))?;
         let monitor = Arc::new(Monitor::default());
@@ -158,6 +163,18 @@ impl<T: Send + 'static> Job<T> {
             self.monitor.planned.load(Relaxed),
         )
     }
+}
+
+/// As many of the `wanted` threads as there is memory for. Fewer give the same result.
+fn affordable(wanted: usize) -> usize {
+    // Threads take over the heaps of those that have ended.
+    static STARTED: AtomicUsize = AtomicUsize::new(1);
+    let started = STARTED.load(Relaxed);
+    let has_room =
+        |&threads: &usize| require_memory(threads.saturating_sub(started) * THREAD_DOUBLES).is_ok();
+    let threads = (1..=wanted).rfind(has_room).unwrap_or(1);
+    STARTED.fetch_max(threads, Relaxed);
+    threads
 }
 
 impl<T> Drop for Job<T> {
