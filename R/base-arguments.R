@@ -97,3 +97,11 @@ check_level <- function(level, name = deparse(substitute(level))) {
 check_most <- function(n, min = 1) {
   if (identical(n, Inf)) .Machine$integer.max else check_count(n, min)
 }
+
+# augment() has both names, as in broom.
+data_or_newdata <- function(data, newdata) {
+  if (!is.null(data) && !is.null(newdata)) {
+    abort_resem("argument", "Give {.arg data} or {.arg newdata}, not both.")
+  }
+  newdata %||% data
+}

@@ -25,7 +25,7 @@ tidy.resem_factors <- function(x, ...) {
   check_tidy_dots(...)
   x <- upgrade(x)
   component <- seq_along(x$eigenvalues)
-  list2DF(c(
+  new_frame(c(
     list(
       component = component, eigenvalue = x$eigenvalues, variance = x$eigenvalues / x$n_items,
       cumulative = cumsum(x$eigenvalues) / x$n_items
@@ -39,5 +39,5 @@ tidy.resem_factors <- function(x, ...) {
 glance.resem_factors <- function(x, ...) {
   check_tidy_dots(...)
   x <- upgrade(x)
-  list2DF(c(x[c("factors", "method")], as.list(x$criteria), nobs = x$n_obs, items = x$n_items))
+  new_frame(c(x[c("factors", "method")], as.list(x$criteria), nobs = x$n_obs, items = x$n_items))
 }

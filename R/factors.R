@@ -83,10 +83,7 @@ retention_settings <- function(method, draws, quantile, max_factors) {
 
 count_factors <- function(input, settings, seed, control) {
   recipe <- input$recipe
-  args <- c(settings, list(
-    values = input$values, imputations = recipe$imputations,
-    n_obs = if (recipe$covariance) recipe$n_obs, seed = seed
-  ))
+  args <- c(settings, list(values = input$values, spec = recipe, seed = seed))
   found <- run_job(retention_start, args, control, "Counting factors")
   found$criteria <- vapply(found$criteria, function(count) {
     min(count %||% NA_integer_, settings$max_factors)

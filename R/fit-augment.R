@@ -2,10 +2,7 @@
 #' @export
 augment.resem <- function(x, data = NULL, newdata = NULL, imputation = NULL, ...) {
   x <- upgrade(x)
-  if (!is.null(data) && !is.null(newdata)) {
-    abort_resem("argument", "Give {.arg data} or {.arg newdata}, not both.")
-  }
-  data <- newdata %||% data
+  data <- data_or_newdata(data, newdata)
   if (!is.null(imputation)) {
     data <- data %||% fit_data(x)
     data <- imputed_sets(data, check_count(imputation, 1, count_sets(data)))[[1]]

@@ -170,7 +170,7 @@ default_penalize <- function(spec, differences, unpenalized) {
 }
 
 ml_settings <- function(penalty, alpha, gamma, standardize, control) {
-  penalty <- check_choice(penalty, c("lasso", "ridge", "enet", "alasso", "scad", "mcp"))
+  penalty <- check_choice(penalty, names(penalty_names))
   used <- c(alpha = penalty == "enet", gamma = penalty %in% c("scad", "mcp"))
   unused <- names(which(!used & c(!is.null(alpha), !is.null(gamma))))
   if (length(unused) > 0) {

@@ -33,12 +33,9 @@ predict.resem_ml <- function(object, newdata = NULL, type = NULL, lambda = NULL,
 #' @export
 augment.resem_ml <- function(x, newdata = NULL, lambda = NULL, ..., data = NULL) {
   check_dots_empty(...)
-  if (!is.null(data) && !is.null(newdata)) {
-    abort_resem("argument", "Give {.arg data} or {.arg newdata}, not both.")
-  }
   fit <- at_one_lambda(upgrade(x), lambda)
   spec <- fit$spec
-  data <- newdata %||% data
+  data <- data_or_newdata(data, newdata)
   # The note on imputations is given once.
   data <- incomplete_data(data, spec$options$missing != "listwise")
   regressed <- intersect(spec$table$lhs[spec$table$op == "~"], spec$observed)

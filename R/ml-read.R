@@ -7,10 +7,9 @@ read_ml_model <- function(model, data, arguments, missing_codes, env = emptyenv(
     read_factor_fit(upgrade(model), data, arguments, missing_codes)
   } else if (isS4(model) && inherits(model, "lavaan")) {
     read_lavaan_object(model, data, arguments, missing_codes, env)
-  } else if (is.character(model) && length(model) > 0 && !anyNA(model)) {
-    read_ml_syntax(model, data, arguments, missing_codes)
   } else {
-    abort_argument("model", "lavaan syntax, a lavaan object or the result of resem_fit()", model)
+    text <- check_syntax(model, "lavaan syntax, a lavaan object or the result of resem_fit()")
+    read_ml_syntax(text, data, arguments, missing_codes)
   }
 }
 

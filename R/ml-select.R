@@ -5,8 +5,8 @@ check_select <- function(select, test_data, given, folded) {
   if (!given && !is.null(test_data)) {
     select <- "test"
   }
-  choices <- c("bic", "aic", "ebic", "rmsea", "cv", "cv_1se", "test")
-  select <- check_choice(if (is.character(select)) tolower(select) else select, choices, "select")
+  select <- if (is.character(select)) tolower(select) else select
+  select <- check_choice(select, names(select_names))
   if (select == "test" && is.null(test_data)) {
     abort_resem("argument", '`select = "test"` needs {.arg test_data}.')
   }

@@ -90,15 +90,15 @@ new_table <- function(cells, names, rows, width, row_names, special = integer(),
 }
 
 # A name that is already good never changes.
-unique_names <- function(names, width) {
+unique_names <- function(names, width, prefix = "V") {
   if (is.null(names)) {
-    return(sprintf("V%d", seq_len(width)))
+    return(sprintf("%s%d", prefix, seq_len(width)))
   }
   if (!anyNA(names) && all(nzchar(names)) && !anyDuplicated(names)) {
     return(as.vector(names))
   }
   empty <- is.na(names) | !nzchar(names)
-  names[empty] <- paste0("V", which(empty))
+  names[empty] <- paste0(prefix, which(empty))
   first <- order(empty)
   names[first] <- make.unique(names[first])
   as.vector(names)

@@ -116,5 +116,5 @@ tidy.resem_recovery <- function(x, ...) {
 #' @export
 glance.resem_recovery <- function(x, ...) {
   check_tidy_dots(...)
-  list2DF(upgrade(x)[c("pl", "false_nonzero", "false_zero", "congruence")])
+  new_frame(upgrade(x)[c("pl", "false_nonzero", "false_zero", "congruence")])
 }

@@ -72,11 +72,10 @@ resem_simulate <- function(n, factors = NULL, items = NULL, ..., loadings = NULL
     uniqueness = c(uniqueness, outcome_error), seed = seed
   )
   drawn <- run_job(simulate_start, args, check_control(control), "Simulating")
-  columns <- lapply(seq_len(nrow(loadings)), function(j) drawn$data[, j])
   colnames(drawn$scores) <- colnames(loadings)
   new_result(
     list(
-      data = list2DF(stats::setNames(columns, rownames(loadings))), outcome = drawn$outcome,
+      data = stats::setNames(matrix_frame(drawn$data), rownames(loadings)), outcome = drawn$outcome,
       loadings = loadings, standardized = loadings / sqrt(common + uniqueness),
       uniqueness = uniqueness, phi = phi, paths = paths, scores = drawn$scores, seed = seed
     ),
@@ -87,14 +86,14 @@ resem_simulate <- function(n, factors = NULL, items = NULL, ..., loadings = NULL
 #' @export
 print.resem_simulation <- function(x, ...) {
   x <- upgrade(x)
-  cat(
-    cli::pluralize(
-      "Simulated data: {nrow(x$data)} observation{?s} of {ncol(x$data)} variable{?s}, ",
-      "from {ncol(x$loadings)} factor{?s} with {sum(x$loadings != 0)} nonzero loading{?s}"
+  writeLines(c(
+    paste(
+      "Simulated data:", counted(nrow(x$data), "observation"), "of",
+      paste0(counted(ncol(x$data), "variable"), ","), "from", counted(ncol(x$loadings), "factor"),
+      "with", counted(sum(x$loadings != 0), "nonzero loading")
     ),
-    "The sample is in $data and $outcome, and the truth in $loadings, $phi, $paths and $scores.",
-    sep = "\n"
-  )
+    "The sample is in $data and $outcome, and the truth in $loadings, $phi, $paths and $scores."
+  ))
   invisible(x)
 }
 
@@ -127,16 +126,8 @@ check_loadings <- function(value, name = deparse(substitute(value)),
 }
 
 name_loadings <- function(loadings) {
-  complete <- function(names, prefix, count) {
-    names <- names %||% character(count)
-    unnamed <- which(is.na(names) | names == "")
-    names[unnamed] <- paste0(prefix, unnamed)
-    make.unique(names)
-  }
-  dimnames(loadings) <- list(
-    complete(rownames(loadings), "x", nrow(loadings)),
-    complete(colnames(loadings), "f", ncol(loadings))
-  )
+  rownames(loadings) <- unique_names(rownames(loadings), nrow(loadings), "x")
+  colnames(loadings) <- unique_names(colnames(loadings), ncol(loadings), "f")
   loadings
 }
 

@@ -19,6 +19,12 @@ fit_corrected <- function(model, fit, values, frame) {
   design <- model_design(model, fit, frame, has_items(values))
   args <- list(values = values, common = fit$common, design = design)
   solution <- run_job(structural_solve, args, fit$control, "Correcting")
+  if (!solution$converged) {
+    warn_resem("convergence", c(
+      "The common-factor model did not converge, so the correction is approximate.",
+      i = "Fit fewer factors, or fewer nonzero loadings."
+    ))
+  }
   result <- if (design$regress) {
     formula_result(design, solution)
   } else {

@@ -81,21 +81,15 @@ pub fn scaling(args: &Args) -> Result<Scaling> {
 /// The `values`, as the recipe in `spec` describes them.
 pub fn source<'a>(args: &'a Args) -> Result<Source<'a>> {
     let spec = args.list("spec")?;
-    let n_obs = spec.get::<bool>("covariance")?.then(|| spec.get("n_obs"));
-    Ok(source_of(
-        args.get("values")?,
-        n_obs.transpose()?,
-        spec.get("imputations")?,
-    ))
-}
-
-/// With `n_obs`, `values` is a covariance matrix.
-fn source_of(values: MatRef<'_, f64>, n_obs: Option<f64>, imputations: usize) -> Source<'_> {
-    let rows = Source::Rows {
-        values,
-        imputations,
-    };
-    n_obs.map_or(rows, |n| Source::Covariance { values, n })
+    let (values, n) = (args.get("values")?, spec.get("n_obs")?);
+    let imputations = spec.get("imputations")?;
+    Ok(match spec.get("covariance")? {
+        true => Source::Covariance { values, n },
+        false => Source::Rows {
+            values,
+            imputations,
+        },
+    })
 }
 
 #[extendr]
@@ -164,8 +158,7 @@ fn retention_start(args: Robj) -> Robj {
             quantile: args.get("quantile")?,
             max_factors: args.get("max_factors")?,
         };
-        let (n_obs, imputations) = (args.get("n_obs")?, args.get("imputations")?);
-        let spectrum = Spectrum::of(source_of(args.get("values")?, n_obs, imputations), exec)?;
+        let spectrum = Spectrum::of(source(args)?, exec)?;
         let found = retain(&spectrum, &settings, args.seed()?, exec)?;
         Ok(record! {
             criteria: record! {

@@ -63,6 +63,11 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+pub fn out_of_range() -> Error {
+    let cause = "A variable is too large or too small to compute with. Change its units.";
+    Error::Estimation(cause.into())
+}
+
 /// Refuses work that needs more doubles than the system will supply.
 ///
 /// A failed allocation aborts the process, so every large job asks here first.

@@ -2,10 +2,11 @@
 
 use faer::{Mat, MatMut, MatRef};
 
+use crate::error::out_of_range;
 use crate::num::blocks::{PARALLEL_CELLS, row_blocks};
 use crate::num::dense::{cells, cells_mut};
 use crate::num::simd::{keep_if, sum_by, vectorize};
-use crate::{Error, Exec, Result};
+use crate::{Exec, Result};
 
 /// Beyond these standard deviations, a difference of two values or its reciprocal can overflow.
 const SCALES: std::ops::Range<f64> = 1e-304..1e304;
@@ -57,12 +58,8 @@ impl Scaling {
         })?;
         let part = |index: usize| blocks.iter().flatten().map(|x| x[index]).collect();
         let (center, scale): (_, Vec<f64>) = (part(1), part(2));
-        let in_range = |&scale: &f64| scale == 0.0 || SCALES.contains(&scale);
-        if let Some(j) = scale.iter().position(|scale| !in_range(scale)) {
-            return Err(Error::Estimation(format!(
-                "The values of variable {} are too large or too small to compute with. Rescale it.",
-                j + 1
-            )));
+        if !scale.iter().all(|x| *x == 0.0 || SCALES.contains(x)) {
+            return Err(out_of_range());
         }
         Ok((Self { center, scale }, part(0)))
     }

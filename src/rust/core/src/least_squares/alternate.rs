@@ -93,7 +93,8 @@ impl Solver<'_> {
         self.run_to_beat(start, tolerance, f64::MIN)
     }
 
-    /// As [`Self::run`], but gives up once it gains too slowly to reach `record`. The objective never falls.
+    /// As [`Self::run`], but gives up once it gains too slowly to reach `record`. The
+    /// objective never falls.
     pub fn run_to_beat(
         &mut self,
         mut input: Mat<f64>,

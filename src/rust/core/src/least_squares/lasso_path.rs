@@ -9,6 +9,8 @@ use super::lasso::{at, improves, problem};
 use super::search::Found;
 use crate::common::pattern::Entry;
 use crate::error::require_memory;
+use crate::num::order::largest;
+use crate::num::simd::keep_if;
 use crate::{Exec, Result};
 
 /// The path takes every fifth place on the grid, and every place near its peak.
@@ -43,20 +45,13 @@ impl Envelope<'_> {
 
     /// The point is that of the solution as it would be returned, with or without its shrinkage.
     fn stop(&self, place: usize, solution: Solution, tolerance: f64, exec: Exec) -> Result<Stop> {
-        let (unpenalized, mut objective) = (problem(self.engine, 0.0), solution.objective);
-        if self.unshrink {
-            objective = unpenalized
-                .refit(&solution.loadings, tolerance, exec)?
-                .objective;
-        }
-        let (point, starts) = (
-            self.engine.point(objective, Some(self.threshold(place))),
-            None,
-        );
+        let unshrunk = || problem(self.engine, 0.0).refit(&solution.loadings, tolerance, exec);
+        let returned = self.unshrink.then(unshrunk).transpose()?;
+        let objective = returned.as_ref().unwrap_or(&solution).objective;
         Ok(Stop {
+            point: self.engine.point(objective, Some(self.threshold(place))),
             solution,
-            point,
-            starts,
+            starts: None,
         })
     }
 
@@ -65,32 +60,31 @@ impl Envelope<'_> {
         &mut self,
         start: Solution,
         center: usize,
-        places: Vec<usize>,
+        places: impl Iterator<Item = usize>,
         exec: Exec,
     ) -> Result<()> {
+        let places = Vec::from_iter(places);
         require_memory(places.len() * start.loadings.nrows() * start.loadings.ncols())?;
         exec.plan(places.len());
         let (below, above) = places.split_at(places.partition_point(|&place| place < center));
-        let sides = exec.map(
-            [above.to_vec(), below.iter().rev().copied().collect()],
-            |side| {
-                let (mut loadings, mut stops) = (start.loadings.clone(), Vec::new());
-                for &place in &side {
-                    let mut solver = problem(self.engine, self.threshold(place)).solver(exec);
-                    let solution = solver.run(loadings, Budget::PENALTY_PATH)?;
-                    loadings = solution.loadings.clone();
-                    let stop = self.stop(place, solution, Budget::PENALTY_PATH, exec)?;
-                    let is_last = place >= center && stop.point.nonzero <= self.fewest;
-                    stops.push((place, stop));
-                    exec.advance(1);
-                    if is_last {
-                        break;
-                    }
+        let sides = [above.to_vec(), below.iter().rev().copied().collect()];
+        let sides = exec.map(sides, |side| {
+            let (mut loadings, mut stops) = (start.loadings.clone(), Vec::new());
+            for &place in &side {
+                let mut solver = problem(self.engine, self.threshold(place)).solver(exec);
+                let solution = solver.run(loadings, Budget::PENALTY_PATH)?;
+                loadings = solution.loadings.clone();
+                let stop = self.stop(place, solution, Budget::PENALTY_PATH, exec)?;
+                let is_last = place >= center && stop.point.nonzero <= self.fewest;
+                stops.push((place, stop));
+                exec.advance(1);
+                if is_last {
+                    break;
                 }
-                exec.advance(side.len() - stops.len());
-                Ok(stops)
-            },
-        )?;
+            }
+            exec.advance(side.len() - stops.len());
+            Ok(stops)
+        })?;
         for (place, stop) in sides.into_iter().flatten() {
             let beats = |known: &Stop| match known.starts {
                 Some(_) => improves(&stop.solution, &known.solution),
@@ -105,24 +99,17 @@ impl Envelope<'_> {
 
     /// The place with the highest index, and among equals a confirmed one.
     fn peak(&self) -> usize {
-        let height = |stop: &Stop| (stop.point.index, stop.starts.is_some());
-        let lower = |a: &Stop, b: &Stop| height(a).partial_cmp(&height(b));
-        let best = self
-            .stops
-            .iter()
-            .max_by(|a, b| lower(a.1, b.1).expect("an index is a number"));
-        *best.expect("a path has points").0
+        let height = |place: usize| {
+            let stop = &self.stops[&place];
+            stop.point.index + keep_if(stop.starts.is_some(), f64::EPSILON)
+        };
+        largest(self.stops.keys().copied(), height).expect("a path has points")
     }
 
     /// Puts a multi-start's solution at `place`. Returns whether it is a real improvement.
     fn confirm(&mut self, place: usize, exec: Exec) -> Result<bool> {
-        let warm = &self.stops[&place].solution;
-        let found = at(
-            self.engine,
-            self.threshold(place),
-            Some(&warm.loadings),
-            exec,
-        )?;
+        let (warm, threshold) = (&self.stops[&place].solution, self.threshold(place));
+        let found = at(self.engine, threshold, Some(&warm.loadings), exec)?;
         let improved = improves(&found.best, warm);
         let mut stop = self.stop(place, found.best, self.engine.budget.tolerance, exec)?;
         stop.starts = Some(found.starts);
@@ -157,20 +144,10 @@ pub fn tune(engine: &Engine, unshrink: bool, exec: Exec) -> Result<(Found, Vec<P
     // The search ends when a multi-start has confirmed the highest point of the whole curve.
     let starts = loop {
         if let Some(start) = branch.take() {
-            path.trace(
-                start,
-                place,
-                (COARSE..places).step_by(COARSE).collect(),
-                exec,
-            )?;
+            path.trace(start, place, (COARSE..places).step_by(COARSE), exec)?;
             place = path.peak();
             let near = (place + 1).saturating_sub(COARSE).max(1)..places.min(place + COARSE);
-            path.trace(
-                path.stops[&place].solution.clone(),
-                place,
-                near.collect(),
-                exec,
-            )?;
+            path.trace(path.stops[&place].solution.clone(), place, near, exec)?;
             traces += 1;
         }
         place = path.peak();
@@ -182,27 +159,12 @@ pub fn tune(engine: &Engine, unshrink: bool, exec: Exec) -> Result<(Found, Vec<P
         }
     };
     let is_last = |(_, stop): &(_, &Stop)| stop.point.nonzero <= fewest;
-    let last = path
-        .stops
-        .range(place..)
-        .find(is_last)
-        .map_or(places, |(&last, _)| last);
-    let curve = path
-        .stops
-        .range(..=last)
-        .rev()
-        .map(|(_, stop)| stop.point)
-        .collect();
-    let (best, threshold) = (
-        path.stops[&place].solution.clone(),
-        Some(path.threshold(place)),
-    );
-    Ok((
-        Found {
-            best,
-            starts,
-            threshold,
-        },
-        curve,
-    ))
+    let last = path.stops.range(place..).find(is_last);
+    let shown = path.stops.range(..=last.map_or(places, |(&last, _)| last));
+    let found = Found {
+        best: path.stops[&place].solution.clone(),
+        starts,
+        threshold: Some(path.threshold(place)),
+    };
+    Ok((found, shown.rev().map(|(_, stop)| stop.point).collect()))
 }

@@ -89,7 +89,7 @@ fn agree(values: &[f64]) -> bool {
     2 * reached(values, values.iter().copied().fold(f64::MIN, f64::max)) > values.len()
 }
 
-/// The objective by which solutions compete. Correlated factors can gain a little by closing in on each
+/// The value by which solutions compete. Correlated factors can gain a little by closing in on each
 /// other, with huge loadings that cancel; such a solution comes after every sound one.
 fn standing(solution: &Solution) -> f64 {
     let sound = solution.loadings.squared_norm_l2() <= CANCELLING * solution.objective.explained;

@@ -3,11 +3,12 @@
 use faer::{Col, Mat};
 
 use super::Target;
-use super::columns::{Columns, out_of_range};
+use super::columns::Columns;
 use super::correction::{Correction, Statistic};
 use super::linearize::{Linearized, Linearizer, Variable};
 use crate::common::bartlett::unidentified;
 use crate::common::information::Information;
+use crate::error::out_of_range;
 use crate::num::blocks::{col_panels, outer_product, row_blocks};
 use crate::num::dense::{product, row_products};
 use crate::{Exec, Result};

@@ -5,7 +5,7 @@ use faer::{Col, ColRef, Mat};
 use super::{Design, Target};
 use crate::common::bartlett::Scores;
 use crate::data::resample::take_rows;
-use crate::error::require_memory;
+use crate::error::{out_of_range, require_memory};
 use crate::num::dense::gram;
 use crate::num::qr::independent_columns;
 use crate::{Error, Exec, Result};
@@ -168,10 +168,4 @@ impl<'a> Columns<'a> {
         }
         out.is_all_finite().then_some(out).ok_or_else(out_of_range)
     }
-}
-
-pub fn out_of_range() -> Error {
-    let cause = "A variable of the model is too large or too small for its variance to be \
-                 computed. Change its units.";
-    Error::Estimation(cause.into())
 }
