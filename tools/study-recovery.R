@@ -10,6 +10,9 @@ library(resem)
 source("tools/study-designs.R")
 source("tools/benchmark/timing.R")
 
+# Without it, psych::fa would return unrotated loadings.
+invisible(loadNamespace("GPArotation"))
+
 given <- commandArgs(TRUE)
 replicates <- as.integer(if (length(given) > 0) given[1] else 50)
 rival_replicates <- min(replicates, as.integer(if (length(given) > 1) given[2] else 5))

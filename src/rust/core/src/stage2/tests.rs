@@ -140,5 +140,9 @@ fn the_factored_information_gives_what_conjugate_gradients_do() {
     let gradient = Col::from_fn(first_item + ITEMS + 4, |k| f64::from(k == first_item));
     let iterated = information.iterate(gradient.as_ref(), 0.0, 100, Exec::DIRECT);
     let factored = information.factor(Exec::DIRECT).unwrap().solve(&gradient);
-    assert!((&factored - iterated.unwrap().unwrap()).norm_max() < 1e-4 * factored.norm_max());
+    // The other parameters also move with the factors' scales, which nothing determines.
+    let gap = (&factored - iterated.unwrap().unwrap())
+        .subrows(first_item, ITEMS)
+        .norm_max();
+    assert!(gap < 1e-5 * factored.norm_max());
 }
