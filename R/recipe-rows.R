@@ -12,7 +12,7 @@ read_rows <- function(table, columns, named, codes, missing, most_variable) {
     left_out <- leave_out(NULL, names(other), reasons[other])
     columns <- columns[!table$names[columns] %in% names(other)]
   }
-  found <- screen_columns(table, columns)
+  found <- screen_columns(table, columns, copies = TRUE)
   unfit <- unfit_columns(table, columns, found, named)
   left_out <- leave_out(left_out, table$names[columns[unfit]], names(unfit), named)
   kept <- if (length(unfit) > 0) seq_along(columns)[-unfit] else seq_along(columns)

@@ -1,17 +1,17 @@
 # Checks of the cells, which Rust makes in one pass, and the matrix that the engines read.
 
 column_args <- function(table, columns, ...) {
-  list(rows = table$rows, width = length(columns), columns = columns, ...)
+  list(rows = table$rows, columns = columns, ...)
 }
 
-# The findings refer to positions within `columns`.
-profile_columns <- function(table, columns) {
-  rust_value(columns_screen(table$cells, column_args(table, columns)))
+# The findings refer to positions within `columns`. Identical columns are sought only with `copies`.
+profile_columns <- function(table, columns, copies = FALSE) {
+  rust_value(columns_screen(table$cells, column_args(table, columns, copies = copies)))
 }
 
 # The same, but Inf and NaN stop.
-screen_columns <- function(table, columns) {
-  found <- profile_columns(table, columns)
+screen_columns <- function(table, columns, copies = FALSE) {
+  found <- profile_columns(table, columns, copies)
   if (length(found$invalid_row) > 0) {
     row <- found$invalid_row[1]
     bad <- columns[found$invalid_column]

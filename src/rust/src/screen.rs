@@ -69,6 +69,10 @@ fn columns_screen(table: Robj, args: Robj) -> Value {
         require_memory(16 * columns.len() + 3 * rows)?;
         let found = screen::screen(&columns);
         let (profiles, codes) = (&found.profiles, &found.codes);
+        let copies = match args.get("copies")? {
+            true => screen::find_copies(&columns, profiles),
+            false => Vec::new(),
+        };
         let which = |test: fn(&Profile) -> bool| {
             positions((0..profiles.len()).filter(|&j| test(&profiles[j])))
         };
@@ -81,8 +85,8 @@ fn columns_screen(table: Robj, args: Robj) -> Value {
             rising: which(|profile| profile.rising),
             invalid_row: positions(found.invalid.iter().map(|cell| cell.0)),
             invalid_column: positions(found.invalid.iter().map(|cell| cell.1)),
-            copy: positions(found.copies.iter().map(|pair| pair.0)),
-            original: positions(found.copies.iter().map(|pair| pair.1)),
+            copy: positions(copies.iter().map(|pair| pair.0)),
+            original: positions(copies.iter().map(|pair| pair.1)),
             code_column: positions(codes.iter().map(|code| code.column)),
             code_value: each(codes, |code| code.value),
         })

@@ -147,8 +147,6 @@ pub struct Screen {
     pub profiles: Vec<Profile>,
     /// The row and column of the first invalid cell of each column that has one.
     pub invalid: Vec<(usize, usize)>,
-    /// Each varying column that repeats an earlier one, with that earlier one.
-    pub copies: Vec<(usize, usize)>,
     /// Values that look like undeclared codes for a missing answer.
     pub codes: Vec<Code>,
 }
@@ -171,7 +169,6 @@ pub fn screen(columns: &[Column]) -> Screen {
     });
     Screen {
         invalid,
-        copies: find_copies(columns, &profiles),
         codes: codes::find(columns, &profiles),
         profiles,
     }
@@ -195,7 +192,8 @@ impl PartialEq for Keyed<'_> {
 
 impl Eq for Keyed<'_> {}
 
-fn find_copies(columns: &[Column], profiles: &[Profile]) -> Vec<(usize, usize)> {
+/// Each varying column that repeats an earlier one, with that earlier one.
+pub fn find_copies(columns: &[Column], profiles: &[Profile]) -> Vec<(usize, usize)> {
     let mut firsts = HashMap::with_capacity(columns.len());
     let with_first = |j: usize| {
         let key = Keyed(&columns[j], profiles[j].checksum);
@@ -273,14 +271,14 @@ mod tests {
 
     #[test]
     fn copies_are_found_across_storage_types() {
-        let found = screen(&[
+        let columns = [
             Column::Integers(&[1, INTEGER_NA, 3]),
             Column::Reals(&[3.0, REAL_NA, 1.0]),
             Column::Reals(&[1.0, REAL_NA, 3.0]),
             Column::Reals(&[2.0; 3]),
             Column::Reals(&[2.0; 3]),
-        ]);
-        assert_eq!(found.copies, [(2, 0)]);
+        ];
+        assert_eq!(find_copies(&columns, &screen(&columns).profiles), [(2, 0)]);
     }
 
     #[test]
