@@ -66,9 +66,9 @@ lavaan_options <- function(arguments, growth = FALSE) {
   particular <- c(sample_arguments, "model", "constraints", "group.label", "aux", "start")
   options <- arguments[!names(arguments) %in% particular]
   given <- intersect(sample_arguments, names(Filter(Negate(is.null), arguments)))
-  question <- list(options, growth, given)
-  if (identical(question, lavaan_answers$question)) {
-    return(lavaan_answers$options)
+  question <- rlang::hash(list(options, growth, given))
+  if (!is.null(lavaan_answers[[question]])) {
+    return(lavaan_answers[[question]])
   }
   # These are set here because sem() of lavaan 0.6-14 would silently overrule the user's.
   automatic <- c(
@@ -87,12 +87,10 @@ lavaan_options <- function(arguments, growth = FALSE) {
     # What lavaan says of the stand-in's parameters is muffled, and any other warning must recur.
     warning = function(cause) {
       if (grepl("automatically\\s+added", conditionMessage(cause))) rlang::cnd_muffle(cause)
-      question <<- NULL
+      question <<- "warned"
     }
   )
-  lavaan_answers$options <- inspect_lavaan(object, "options")
-  lavaan_answers$question <- question
-  lavaan_answers$options
+  lavaan_answers[[question]] <- inspect_lavaan(object, "options")
 }
 
 # The arguments for an unfitted regression on made-up numbers, in the form that is `given`.
