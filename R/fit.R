@@ -60,7 +60,9 @@
 #'   | `retention` | The result of [resem_factors()], if that chose the number of factors |
 #'
 #'   Least-squares loadings are larger than common-factor ones, and scores correlate less than the
-#'   factors do, because scores contain measurement error. `common` is free of both effects.
+#'   factors do, because scores contain measurement error. `common` is free of both effects. If the
+#'   pattern leaves the factors' correlations open, `common$phi` stays near that of the scores, and
+#'   `common$converged` is `FALSE`.
 #'
 #'   A fit holds its `data`, with every column, and so does a file that it is saved in. To leave
 #'   them out, pass `control = resem_control(keep_data = FALSE)`.

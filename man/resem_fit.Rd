@@ -94,7 +94,9 @@ A list of class \code{resem}. Factors are ordered by explained variance, unless 
 
 
 Least-squares loadings are larger than common-factor ones, and scores correlate less than the
-factors do, because scores contain measurement error. \code{common} is free of both effects.
+factors do, because scores contain measurement error. \code{common} is free of both effects. If the
+pattern leaves the factors' correlations open, \code{common$phi} stays near that of the scores, and
+\code{common$converged} is \code{FALSE}.
 
 A fit holds its \code{data}, with every column, and so does a file that it is saved in. To leave
 them out, pass \code{control = resem_control(keep_data = FALSE)}.
