@@ -78,6 +78,7 @@ lavaan_options <- function(arguments, growth = FALSE) {
   defaults <- c(
     rlang::rep_named(automatic, list(TRUE)), int.ov.free = !growth, int.lv.free = growth
   )
+  warned <- FALSE
   object <- withCallingHandlers(
     call_lavaan(
       "lavaan", with_defaults(stand_in_model(given, growth), with_defaults(options, defaults)),
@@ -87,10 +88,14 @@ lavaan_options <- function(arguments, growth = FALSE) {
     # What lavaan says of the stand-in's parameters is muffled, and any other warning must recur.
     warning = function(cause) {
       if (grepl("automatically\\s+added", conditionMessage(cause))) rlang::cnd_muffle(cause)
-      question <<- "warned"
+      warned <<- TRUE
     }
   )
-  lavaan_answers[[question]] <- inspect_lavaan(object, "options")
+  answer <- inspect_lavaan(object, "options")
+  if (!warned) {
+    lavaan_answers[[question]] <- answer
+  }
+  answer
 }
 
 # The arguments for an unfitted regression on made-up numbers, in the form that is `given`.

@@ -22,7 +22,7 @@ degenerate_items <- function() {
 
 # The value of `code`, or NULL if resem refuses it. Any other error fails the test.
 unless_refused <- function(code) {
-  tryCatch(suppressWarnings(suppressMessages(code)), resem_error = function(error) {
+  tryCatch(without_notes(code), resem_error = function(error) {
     if (inherits(error, "resem_error_internal")) stop(error)
   })
 }

@@ -1,4 +1,4 @@
-quiet_fit <- function(...) suppressWarnings(suppressMessages(resem_fit(..., seed = 1)))
+quiet_fit <- function(...) without_notes(resem_fit(..., seed = 1))
 
 test_that("degenerate data give finite results or a refusal, under every method", {
   set.seed(1)

@@ -225,6 +225,5 @@ test_that("awkward data give a finite fit or a classed error, by every method", 
       expect_lte(fit$pev, fit$pev_pca + 1e-6)
     }
   }
-  # Only a copied item, or holes in five rows, can leave fewer dimensions than factors.
-  expect_lt(refused, 30)
+  expect_lt(refused, 10)
 })

@@ -32,7 +32,7 @@ test_that("faulty data get an error that names the cause", {
   }
   too_small("`id`", data, group = "id")
   too_small("`3`", data, group = "sex", group.label = c(1, 3))
-  expect_error(resem_ml(mimic, cbind(data, class = NA), group = "class"), "no values")
+  expect_refusal(resem_ml(mimic, cbind(data, class = NA), group = "class"), "data", "no values")
   expect_error(resem_ml("x1 ~ sex", data, group = "sex"), "both", class = "resem_error_constant")
 })
 

@@ -9,6 +9,7 @@ mod population;
 
 use faer::ColRef;
 
+use crate::data::screen::{Column, spread};
 use crate::num::order::quantile;
 use crate::rng::{Purpose, Rng, stream};
 use crate::{Error, Exec, Result};
@@ -48,11 +49,8 @@ pub fn summarize(draws: ColRef<f64>, level: f64) -> [f64; 3] {
         return [f64::NAN; 3];
     }
     sorted.sort_unstable_by(f64::total_cmp);
-    let count = sorted.len() as f64;
-    let mean = sorted.iter().sum::<f64>() / count;
-    let squares: f64 = sorted.iter().map(|value| (value - mean).powi(2)).sum();
     let [low, high] = [-0.5, 0.5].map(|side| quantile(&sorted, 0.5 + side * level));
-    [(squares / (count - 1.0)).sqrt(), low, high]
+    [spread(Column::Reals(&sorted)), low, high]
 }
 
 #[cfg(test)]
