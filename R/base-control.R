@@ -2,11 +2,12 @@
 #'
 #' The defaults suit most data. No setting of `threads` or `progress` changes a result.
 #'
-#' @param starts A whole number, or `NULL`. The number of starts. With `NULL`, [resem_fit()] stops
-#'   early when its starts agree and searches near the best one when they do not, and `resem_ml()`
-#'   follows one path.
+#' @param starts A whole number, or `NULL`. The number of starts. With `NULL`, the default method of
+#'   [resem_fit()] takes one to four, the paper's methods stop early when their starts agree and
+#'   search near the best one when they do not, and `resem_ml()` follows one path.
 #' @param tolerance A positive number, or `NULL` for the estimator's own. [resem_fit()] stops when
-#'   an iteration changes the loss by less than this share of the total variance (`1e-12`).
+#'   an iteration changes the least-squares loss by less than this share of the total variance
+#'   (`1e-12`).
 #'   `resem_ml()` stops when the optimality conditions hold to within it.
 #' @param max_iterations A whole number, or `NULL` for the estimator's own. The limit for one start
 #'   or one lambda.
@@ -17,8 +18,8 @@
 #' @param progress `TRUE` or `FALSE`. Show a progress bar once work has taken a few seconds? The
 #'   workers of a [future::plan()] also report to the handlers of the package progressr.
 #' @param min_items A whole number. The fewest items that the `"refined"` method leaves on a factor.
-#' @param min_loading A number from 0 to 1. The smallest loading that the
-#'   `"refined"` method keeps, unless `pattern` or `min_items` requires it.
+#' @param min_loading A number from 0 to 1, or `NULL` to let the data set the line. The smallest
+#'   loading that the `"refined"` method keeps, unless `pattern` or `min_items` requires it.
 #' @param start A numeric matrix of items by factors, or `NULL`. Loadings from which [resem_fit()]
 #'   runs the paper's plain iteration once, in place of its own starts. It needs `nonzero` or
 #'   `lambda`.
@@ -33,7 +34,7 @@
 #' resem_control(starts = 100, threads = 1)
 #' @export
 resem_control <- function(starts = NULL, tolerance = NULL, max_iterations = NULL, threads = NULL,
-                          progress = TRUE, min_items = 2, min_loading = 0.25, start = NULL,
+                          progress = TRUE, min_items = 2, min_loading = NULL, start = NULL,
                           keep_data = TRUE) {
   if (!is.null(start) && !(is.matrix(start) && is.numeric(start) && all(is.finite(start)))) {
     abort_argument("start", "a matrix of finite numbers", start)
@@ -46,7 +47,7 @@ resem_control <- function(starts = NULL, tolerance = NULL, max_iterations = NULL
       threads = if (!is.null(threads)) check_count(threads, 1, 256),
       progress = check_flag(progress),
       min_items = check_count(min_items),
-      min_loading = check_number(min_loading, 0, 1),
+      min_loading = if (!is.null(min_loading)) check_number(min_loading, 0, 1),
       start = if (!is.null(start)) start + 0,
       keep_data = check_flag(keep_data)
     ),

@@ -2,7 +2,7 @@
 # open them.
 
 # Raise it when a stored field changes, and give the class an upgrade_fields() method.
-format_version <- 2L
+format_version <- 3L
 
 new_result <- function(fields, class) {
   structure(c(fields, list(format = format_version)), class = class)
@@ -18,16 +18,17 @@ upgrade <- function(x) {
     ))
   }
   if (format < format_version) {
-    x <- upgrade_fields(x)
+    x <- upgrade_fields(x, format)
     x$format <- format_version
   }
   x
 }
 
-upgrade_fields <- function(x) UseMethod("upgrade_fields")
+# `from` is the format that `x` has.
+upgrade_fields <- function(x, from) UseMethod("upgrade_fields")
 
 #' @export
-upgrade_fields.default <- function(x) x
+upgrade_fields.default <- function(x, from) x
 
 # An argument that must be the result of the function `made_by`, in today's layout.
 check_result <- function(value, class, made_by, name = deparse(substitute(value))) {

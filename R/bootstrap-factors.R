@@ -11,7 +11,8 @@ refit_resamples <- function(fit, args, plan, imputations = NULL) {
   spec <- fit$input[c("covariance", "n_obs", "imputations")]
   spec$imputations <- imputations %||% spec$imputations
   args <- c(args, list(
-    spec = spec, settings = engine_settings(fit), target = fit$loadings, scheme = plan$type
+    spec = spec, settings = engine_settings(fit), target = fit$loadings, scheme = plan$type,
+    least_squares = !reports_common(fit)
   ))
   draw_resamples(bootstrap_draws, args, plan)
 }

@@ -21,9 +21,9 @@ NULL
 
 # Format 1 knew its paths by their terms alone. Those without an operator are predictors or labels.
 #' @export
-upgrade_fields.resem_bootstrap <- function(x) { # nolint: object_name_linter.
+upgrade_fields.resem_bootstrap <- function(x, from) { # nolint: object_name_linter.
   terms <- x$table$term[x$table$component == "path"]
-  if (length(terms) > 0) {
+  if (from < 2 && length(terms) > 0) {
     spelled <- ifelse(grepl("~", terms), terms, paste0("~", sub("^[(]Intercept[)]$", "1", terms)))
     parts <- new_frame(list(lhs = "", op = "", rhs = ""))
     sides <- utils::strcapture("^(.*?)(=~|~~|~1$|~)(.*)$", spelled, parts, perl = TRUE)

@@ -18,7 +18,8 @@ cfa_model <- function(fit) {
   model <- list(
     fit = fit, loads = pattern$loads[used, filled, drop = FALSE],
     loadings = pattern$loadings[used, filled, drop = FALSE],
-    phi = fit$common$phi[filled, filled, drop = FALSE], uniqueness = fit$common$uniqueness[used],
+    phi = working_phi(fit)[filled, filled, drop = FALSE],
+    uniqueness = fit$common$uniqueness[used],
     orthogonal = fit$settings$orthogonal
   )
   check_rotation(model)

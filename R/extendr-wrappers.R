@@ -9,6 +9,7 @@ columns_missing_by_row <- function(table, args) .Call(wrap__columns_missing_by_r
 columns_screen <- function(table, args) .Call(wrap__columns_screen, table, args)
 columns_sort <- function(table) .Call(wrap__columns_sort, table)
 columns_spread <- function(table, args) .Call(wrap__columns_spread, table, args)
+factor_agreement <- function(args) .Call(wrap__factor_agreement, args)
 factor_curve <- function(args) .Call(wrap__factor_curve, args)
 factor_fit <- function(args) .Call(wrap__factor_fit, args)
 factor_scores <- function(args) .Call(wrap__factor_scores, args)

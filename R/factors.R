@@ -1,12 +1,29 @@
 #' Choose the number of factors
 #'
-#' Counts the factors in the eigenvalues of the correlation matrix, by seven criteria side by side.
-#' [resem_fit()] makes the same choice when it is not given `factors`.
+#' Counts the factors by the evidence of the default model of [resem_fit()], beside seven criteria
+#' on the eigenvalues of the correlation matrix. [resem_fit()] makes the same choice when it is not
+#' given `factors`.
+#'
+#' @section The evidence:
+#' Parallel analysis misses factors that correlate, and in large samples it counts minor ones. So
+#' the model is fitted at the numbers near that count, and the fit with the best evidence wins,
+#' among those with at most one minor factor. Its major factors are counted. A major factor is the
+#' main one of three items, or the only one of two items if it correlates under 0.5 with the other
+#' factors, and those items hold two thirds of its squared loadings. There is no factor if parallel
+#' analysis finds none, or if the only one comes from a few extreme rows.
+#'
+#' A long inventory can have a few broad factors and many facets. The evidence names the facets
+#' where the data resolve them, so give `factors` if you want the broad ones.
+#'
+#' With more items than rows, the evidence is a parallel analysis in which every row has the same
+#' noise, and the rows count only as far as their rank. Samples of unequal quality, and the removal
+#' of batch means, then make no factors.
 #'
 #' @section Criteria:
 #' | `method` | Rule | Suits |
 #' |---|---|---|
-#' | `"parallel"` | Horn's parallel analysis: eigenvalues above those of noise | Any size |
+#' | `"evidence"` | See above | Any size |
+#' | `"parallel"` | Horn's parallel analysis: eigenvalues above those of noise | Distinct factors |
 #' | `"kaiser"` | Eigenvalues above 1 | Few items; it keeps too many otherwise |
 #' | `"empirical_kaiser"` | The same, allowing for the sample size | Questionnaires |
 #' | `"scree"` | The last drop that is twice as steep as the scree (Onatski) | Many items |
@@ -20,12 +37,13 @@
 #' In the parallel analysis a factor must beat two things. One is the mean of the eigenvalue of the
 #' same rank in noise. The other is the `quantile` of the first eigenvalue of noise, scaled to the
 #' variance that the earlier factors leave. So pure noise gives a factor with probability
-#' `1 - quantile`. Like any rule on these eigenvalues, it can miss weak factors that correlate
-#' strongly with the others: look at the plot, and at what one more factor would mean.
+#' `1 - quantile`.
 #'
 #' @section Missing cells:
-#' Each correlation uses all the rows that have both items, and an item that was seldom observed
-#' weighs less. The noise is as variable as such correlations are. With more items than rows, the
+#' The evidence, KMO and Bartlett's test use the correlations that [resem_fit()] would. For the
+#' eigenvalues, each correlation uses all the rows that have both items, and an item that was seldom
+#' observed weighs less.
+#' The noise is as variable as such correlations are. With more items than rows, the
 #' products of pairs of rows take their place. The correlations of a `mice` object are pooled, and
 #' the noise includes their variance between imputations.
 #'
@@ -42,11 +60,16 @@
 #'
 #' * `factors`, the choice, which may be 0, and the `method` that made it;
 #' * `criteria`, every criterion's number, which is `NA` where there are too few eigenvalues;
+#' * `evidence`, a data frame of the fits that were compared: their `factors`, how many of those
+#'   are `major`, and their log `evidence` less the best one's;
+#' * `kmo` and `item_kmo`, the measure of Kaiser, Meyer and Olkin, for which under 0.6 is poor, and
+#'   `bartlett`, the `chisq`, `df` and `p.value` of Bartlett's test that no items correlate. They
+#'   are `NA` if the correlation matrix is singular;
 #' * `eigenvalues`, all those that can be nonzero;
 #' * `noise_mean`, `noise_quantile` and `threshold`, for the leading ones;
 #' * `n_obs`, `n_items`, `draws`, `quantile`, `max_factors` and `seed`.
 #'
-#' `tidy()` gives a row per eigenvalue, and `glance()` one row with the criteria.
+#' `tidy()` gives a row per eigenvalue, and `glance()` one row with the criteria and `kmo`.
 #' @seealso [plot.resem_factors()] draws the scree.
 #' @examples
 #' simulated <- resem_simulate(300, factors = 3, items = 6, reliability = 0.5, seed = 1)
@@ -54,7 +77,7 @@
 #' found
 #' found$factors
 #' @export
-resem_factors <- function(data, ..., items = NULL, method = "parallel", draws = 100,
+resem_factors <- function(data, ..., items = NULL, method = "evidence", draws = 100,
                           quantile = 0.99, max_factors = NULL,
                           missing = c("available", "listwise"), n_obs = NULL, missing_codes = NULL,
                           most_variable = NULL, seed = NULL, control = resem_control()) {
@@ -66,7 +89,7 @@ resem_factors <- function(data, ..., items = NULL, method = "parallel", draws = 
 }
 
 retention_criteria <- c(
-  parallel = "Parallel analysis", kaiser = "Kaiser's rule",
+  evidence = "The evidence", parallel = "Parallel analysis", kaiser = "Kaiser's rule",
   empirical_kaiser = "Empirical Kaiser criterion", scree = "Scree test",
   eigenvalue_ratio = "Eigenvalue ratio", growth_ratio = "Growth ratio",
   bai_ng = "Bai and Ng's criterion"
@@ -96,9 +119,35 @@ count_factors <- function(input, settings, seed, control) {
     ))
   }
   new_result(class = "resem_factors", c(
-    list(factors = factors), settings[c("method", "draws", "quantile")], found,
+    list(factors = factors), settings[c("method", "draws", "quantile")],
+    found[!names(found) %in% c("tried", "adequacy")],
+    describe_evidence(found$tried, found$adequacy, recipe$items, recipe$n_obs),
     list(n_obs = recipe$n_obs, n_items = length(recipe$items), seed = seed)
   ))
+}
+
+# `tried` and `adequacy` come from Rust, and may be NULL.
+describe_evidence <- function(tried, adequacy, items, n) {
+  chisq <- -(n - 1 - (2 * length(items) + 5) / 6) * (adequacy$log_determinant %||% NA_real_)
+  df <- choose(length(items), 2)
+  list(
+    evidence = new_frame(list(
+      factors = as.integer(tried$factors), major = as.integer(tried$major),
+      evidence = tried$evidence - max(tried$evidence, -Inf)
+    )),
+    kmo = adequacy$kmo %||% NA_real_,
+    item_kmo = if (is.null(adequacy)) NA_real_ else stats::setNames(adequacy$item_kmo, items),
+    bartlett = list(chisq = chisq, df = df, p.value = stats::pchisq(chisq, df, lower.tail = FALSE))
+  )
+}
+
+# Before format 3 there was no evidence.
+
+#' @export
+upgrade_fields.resem_factors <- function(x, from) { # nolint: object_name_linter.
+  x$criteria <- c(evidence = NA, x$criteria)
+  added <- describe_evidence(NULL, NULL, seq_len(x$n_items), x$n_obs)
+  replace(x, names(added), added)
 }
 
 # The choice for resem_fit(), which cannot go on without a factor.
@@ -107,9 +156,13 @@ choose_factors <- function(input, seed, control) {
   found <- count_factors(input, do.call(retention_settings, defaults), seed, control)
   if (found$factors == 0) {
     abort_resem("no_factors", c(
-      "Parallel analysis found no factor: the variables correlate no more than noise would.",
-      i = "The first eigenvalue is {signif(found$eigenvalues[1], 3)}, and noise of this size reaches
-           {signif(found$threshold[1], 3)}.",
+      "No factor was found: the variables correlate no more than noise would.",
+      i = if (found$criteria[["parallel"]] == 0) {
+        "The first eigenvalue is {signif(found$eigenvalues[1], 3)}, and noise of this size reaches
+         {signif(found$threshold[1], 3)}."
+      } else {
+        "The large eigenvalues come from rows that differ in spread, or depend on each other."
+      },
       i = "See the evidence with {.fn resem_factors}, or give {.arg factors} to fit anyway."
     ))
   }

@@ -1,10 +1,13 @@
 # The names, directions and order of a fit's factors.
 
-# Every field that has something for each factor, by its shape: a column, a row and a column, or
-# an entry.
+# Every field that has something for each factor, by its shape: a column, a column without a
+# direction, a row and a column, or an entry.
 factor_fields <- list(
-  columns = list("loadings", "weights", "scores", c("common", "loadings")),
-  square = list("phi", c("common", "phi")),
+  columns = list(
+    "loadings", "least_squares", "weights", "scores", c("common", "loadings"), c("common", "all")
+  ),
+  unsigned = list("probability", c("common", "std_error")),
+  square = list("phi", c("common", "phi"), c("common", "assumed_phi")),
   entries = list("variance", c("common", "reliability"))
 )
 
@@ -31,6 +34,7 @@ name_factors <- function(fit, names) {
   edit_fields(
     fit, factor_fields,
     columns = function(x) `colnames<-`(x, names),
+    unsigned = function(x) `colnames<-`(x, names),
     square = function(x) `dimnames<-`(x, list(names, names)),
     entries = function(x) `names<-`(x, names)
   )
@@ -53,10 +57,13 @@ arrange_factors <- function(fit, names = NULL, signs = 1, order = seq_len(ncol(f
   signs <- rep_len(signs, length(old))
   fit$edited <- TRUE
   # Adding 0 keeps a zero loading from becoming -0.
-  edit_fields(
+  fit <- edit_fields(
     fit, factor_fields,
     columns = function(x) (x * rep(signs, each = nrow(x)) + 0)[, order, drop = FALSE],
+    unsigned = function(x) x[, order, drop = FALSE],
     square = function(x) (x * tcrossprod(signs) + 0)[order, order, drop = FALSE],
     entries = function(x) x[order]
   )
+  fit$diagnostics <- diagnose(fit)
+  fit
 }

@@ -86,8 +86,9 @@ carry_edits <- function(fit, old) {
   }
   loadings <- fit$loadings[shared, , drop = FALSE]
   target <- old$loadings[shared, , drop = FALSE]
-  # A pattern or a count per factor ties each name to its place.
-  tied <- !is.null(fit$settings$pattern) || length(fit$settings$nonzero) > 1
+  # A pattern, keys or a count per factor tie each name to its place.
+  tied <- !is.null(fit$settings$pattern) || length(fit$settings$nonzero) > 1 ||
+    is_key_list(fit$settings$factors)
   match <- seq_along(names)
   if (!tied) {
     match <- order(rust_value(align_factors(list(loadings = loadings, target = target)))$order)

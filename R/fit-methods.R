@@ -7,14 +7,15 @@
 #' @param object The result of [resem_fit()].
 #' @param newdata A data frame or matrix with the fit's items, matched by name, or `NULL` for the
 #'   fit's own scores.
-#' @param common `TRUE` or `FALSE`. Give the common-factor loadings in place of the least-squares
-#'   ones?
+#' @param common `TRUE` for the common-factor loadings, `FALSE` for the least-squares ones that go
+#'   with the scores, or `NULL` for those that the fit's method reports.
 #' @param standardized `TRUE` or `FALSE`. Give values on the scale of the standardized items in
 #'   place of the items' own units?
 #' @param ... For `update()`, named arguments of [resem_fit()] to change. Otherwise empty.
 #' @return `predict()` gives a matrix of rows by factors, with `NA` for a row in which no item that
 #'   loads is observed. `coef()` gives the loadings. `fitted()` and `residuals()` give matrices of
-#'   rows by items that add up to the data. `nobs()` gives the number of rows that were used.
+#'   rows by items, from the scores, that add up to the data.
+#'   `nobs()` gives the number of rows that were used.
 #'   `update()` fits again, with the data, items and seed that the fit holds.
 #' @examples
 #' tests <- lavaan::HolzingerSwineford1939
@@ -35,9 +36,10 @@ predict.resem <- function(object, newdata = NULL, ...) {
     ))
   }
   values <- bake_items(object$input, newdata)
-  args <- c(list(values = values), unclass(object)[c("weights", "center", "scale", "common")])
+  args <- c(list(values = values), unclass(object)[c("weights", "center", "scale")])
+  args$common <- working_model(object)
   scores <- run_job(factor_scores, args, object$control, "Scoring")
-  scores <- mean_over_sets(scores, count_sets(newdata))
+  scores <- mean_over_sets(blank_unmeasured(scores, object, values), count_sets(newdata))
   dimnames(scores) <- list(score_row_names(values, scores), colnames(object$loadings))
   scores
 }
@@ -51,10 +53,13 @@ fit_scores <- function(fit) {
 
 #' @rdname predict.resem
 #' @export
-coef.resem <- function(object, common = FALSE, ...) {
+coef.resem <- function(object, common = NULL, ...) {
   check_dots_empty(...)
   object <- upgrade(object)
-  if (check_flag(common)) object$common$loadings else object$loadings
+  if (is.null(common)) {
+    return(object$loadings)
+  }
+  if (check_flag(common)) object$common$loadings else least_squares_loadings(object)
 }
 
 #' @rdname predict.resem
@@ -63,10 +68,11 @@ fitted.resem <- function(object, standardized = FALSE, ...) {
   check_dots_empty(...)
   object <- upgrade(object)
   check_memory(as.double(NROW(object$scores)) * nrow(object$loadings))
+  loadings <- least_squares_loadings(object)
   if (check_flag(standardized)) {
-    return(tcrossprod(fit_scores(object), object$loadings))
+    return(tcrossprod(fit_scores(object), loadings))
   }
-  tcrossprod(cbind(fit_scores(object), 1), cbind(object$loadings * object$scale, object$center))
+  tcrossprod(cbind(fit_scores(object), 1), cbind(loadings * object$scale, object$center))
 }
 
 #' @rdname predict.resem
@@ -99,7 +105,7 @@ update.resem <- function(object, ...) {
   }
   arguments <- c(object$settings, recipe_arguments(object$input), object[c("seed", "control")])
   factors <- colnames(object$loadings)
-  if (!identical(factors, paste0("f", seq_along(factors)))) {
+  if (!identical(factors, paste0("f", seq_along(factors))) && !is_key_list(arguments$factors)) {
     arguments$factors <- factors
   }
   for (name in setdiff(names(changes), "items")) {
@@ -109,7 +115,11 @@ update.resem <- function(object, ...) {
   # The call holds names, not values, so that an error does not print the data.
   call <- rlang::syms(rlang::set_names(names(arguments)))
   call$items <- changes[["items"]] %||% object$input$selection
-  fit <- rlang::eval_tidy(rlang::call2("resem_fit", !!!call), arguments, topenv())
+  # Names that the user gave afterwards go by likeness, so the note on their order would mislead.
+  fit <- withCallingHandlers(
+    rlang::eval_tidy(rlang::call2("resem_fit", !!!call), arguments, topenv()),
+    resem_message_names = function(note) if (isTRUE(object$edited)) invokeRestart("muffleMessage")
+  )
   call <- rlang::call_modify(object$call, !!!lapply(changes, rlang::quo_squash))
   fit$call <- if (is.null(fit$data)) without_data(call) else call
   carry_edits(fit, object)

@@ -1,8 +1,8 @@
 #' Print a measurement model
 #'
 #' Shows on one screen the data's size, how the solution was found, the sorted loadings with zeros
-#' left blank, the explained variance beside that of a PCA, and the correlations. Scores hold
-#' measurement error, so they correlate less than the common factors that they measure.
+#' left blank, the explained variance, the correlations, and any reason not to trust the fit. All
+#' are those of the common factors for the default method, and of the scores for the others.
 #'
 #' @param x The result of [resem_fit()].
 #' @param digits A whole number. The decimals of loadings and correlations.
@@ -18,13 +18,13 @@ print.resem <- function(x, digits = 2, n = 26, ...) {
   x <- upgrade(x)
   digits <- check_count(digits, 1, 10)
   n <- check_most(n)
+  model <- reported_model(x)
   main <- main_loadings(x$loadings)
   writeLines(c(
     fit_heading(x), "",
     loading_lines(x$loadings, main, x$input$labels, n, digits),
-    nowhere_line(rownames(x$loadings)[main$factor == 0]), "",
-    variance_line(x),
-    correlation_lines(x$phi, x$common$phi, x$settings$orthogonal, digits)
+    nowhere_line(rownames(x$loadings)[main$factor == 0]), certainty_lines(model, digits), "",
+    variance_line(model), correlation_lines(model, digits), diagnostic_lines(x[["diagnostics"]])
   ))
   invisible(x)
 }
@@ -65,10 +65,15 @@ data_lines <- function(recipe) {
 }
 
 describe_method <- function(fit) {
+  if (reports_common(fit)) {
+    small <- fit$common$small_sd
+    others <- if (small < 0.005) "as good as zero" else paste("of about", format_decimals(small))
+    return(paste("common factors, with the blank loadings", others))
+  }
   selection <- fit$selection
   if (!is.null(selection)) {
     return(paste0(
-      "the Index of Sparseness chose ", format_count(selection$nonzero), "; re-tests added ",
+      "the Index of Sparseness chose ", format_count(selection$nonzero), "; step 2 added ",
       format_count(selection$added), ", dropped ", format_count(selection$dropped)
     ))
   }
@@ -84,9 +89,35 @@ nowhere_line <- function(items) {
   }
 }
 
-variance_line <- function(fit) {
+# The range of the standard errors, and the loadings whose place in the pattern is least sure.
+certainty_lines <- function(model, digits) {
+  errors <- model[["std_error"]]
+  if (all(is.na(errors))) {
+    return(NULL)
+  }
+  doubt <- 0.5 - abs(model$probability - 0.5)
+  unsure <- which(doubt > 0.1)
+  shown <- loading_parameters(model$probability, utils::head(unsure[order(-doubt[unsure])], 4))
+  entries <- sprintf(
+    "%s on %s %s", shorten_middle(shown$item, 24), shorten(shown$factor, 14),
+    format_decimals(shown$estimate)
+  )
+  more <- if (length(unsure) > 4) paste(", and", format_count(length(unsure) - 4), "more")
+  span <- unique(format_decimals(range(errors, na.rm = TRUE), digits))
+  c(
+    paste0("Standard errors: ", paste(span, collapse = " to "), "."),
+    if (length(unsure) > 0) {
+      wrapped_lines("Unsure, with the probability of being salient: ", toString(entries), more, ".")
+    }
+  )
+}
+
+variance_line <- function(model) {
   paste0(
-    "Explained variance: ", format_percent(fit$pev), " (PCA with ",
-    counted(ncol(fit$loadings), "component"), ": ", format_percent(fit$pev_pca), ")"
+    "Explained variance: ", format_percent(model$pev),
+    if (!reports_common(model)) {
+      components <- counted(ncol(model$loadings), "component")
+      paste0(" (PCA with ", components, ": ", format_percent(model$pev_pca), ")")
+    }
   )
 }

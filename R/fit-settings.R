@@ -19,6 +19,7 @@ method_settings <- function(arguments, control) {
     nonzero = arguments$nonzero,
     lambda = if (!is.null(arguments$lambda)) check_number(arguments$lambda, 0, name = "lambda"),
     pattern = arguments$pattern,
+    keys = if (is_key_list(arguments$factors)) check_keys(arguments$factors, "factors"),
     orthogonal = check_flag(arguments$orthogonal, "orthogonal"),
     unshrink = check_flag(arguments$unshrink, "unshrink")
   )
@@ -41,7 +42,7 @@ check_method_arguments <- function(settings) {
     nonzero = !is.null(settings$nonzero), lambda = !is.null(settings$lambda),
     orthogonal = settings$orthogonal, unshrink = !settings$unshrink,
     start = !is.null(settings$start), min_items = settings$min_items != defaults$min_items,
-    min_loading = settings$min_loading != defaults$min_loading
+    min_loading = !is.null(settings$min_loading)
   )
   for (name in setdiff(names(given)[given], method_arguments[[settings$method]])) {
     abort_resem("argument", c(
@@ -64,6 +65,9 @@ methods_using <- function(argument) {
 
 # The number or names of the factors, if an argument gives them.
 given_factors <- function(factors, pattern, nonzero) {
+  if (is_key_list(factors)) {
+    return(names(factors))
+  }
   per_factor <- length(nonzero) > 1
   count <- factors %||% ncol(pattern) %||% if (per_factor) length(nonzero)
   names <- colnames(pattern) %||% if (per_factor) names(nonzero)
@@ -97,6 +101,9 @@ sized_settings <- function(settings, factors, items) {
   if (!is.null(settings$pattern)) {
     settings$pattern <- check_pattern(settings$pattern, factors, items)
   }
+  if (!is.null(settings[["keys"]])) {
+    settings$keys <- key_matrix(settings$keys, items, "factors")
+  }
   if (!is.null(settings$nonzero)) {
     settings$nonzero <- check_nonzero(settings, factors, length(items))
   }
@@ -113,7 +120,8 @@ check_pattern <- function(pattern, factors, items) {
   }
   flags <- is.logical(pattern) || (is.numeric(pattern) && all(pattern %in% c(0, 1, NA)))
   if (!is.matrix(pattern) || !flags) {
-    abort_argument("pattern", "a matrix of TRUE (free), FALSE (zero) and NA (to select)", pattern)
+    wanted <- "a matrix of TRUE (free), FALSE (zero) and NA (to select), or a list of items"
+    abort_argument("pattern", wanted, pattern)
   }
   pattern <- match_items(pattern, factors, items, "pattern") == 1
   closed <- factors[colSums(is.na(pattern) | pattern) == 0]

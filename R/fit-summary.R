@@ -1,13 +1,21 @@
 #' Summarize a measurement model
 #'
 #' Adds to the [printout][print.resem] the communalities, each factor's variance and reliability,
-#' the columns that are not used, and the convergence record. Each table is a data frame.
+#' the fit indices, the largest residual correlations, the columns that are not used, and the
+#' convergence record. Each table is a data frame.
 #'
 #' A factor's scale is the sum of the items that load on it most, with those of negative loading
 #' reversed. `alpha` is Cronbach's alpha of that sum, and `alpha_std` that of the standardized
 #' items. With missing cells they rest on all observed pairs of answers. `omega` is the
 #' reliability of the standardized sum under the common-factor model, and `score_reliability` that
 #' of the factor's Bartlett scores. The alphas are `NA` for a fit that does not hold its data.
+#'
+#' The fit indices are those of the common-factor model, as 'lavaan' defines them. The default
+#' method's small loadings are part of that model, and use up degrees of freedom as far as they
+#' follow the data; [resem_cfa()] tests the pattern without them. With missing cells, or imputed
+#' ones, the indices rest on the full-information likelihood of the observed cells. They are `NA`
+#' with no more rows than items, for a singular matrix, and where so many cells are missing that
+#' the unrestricted model is not found in a few seconds.
 #'
 #' @param object The result of [resem_fit()].
 #' @param x A fit or its summary.
@@ -19,11 +27,15 @@
 #'
 #'   * `loadings`: a row per `item`, sorted as printed, with its `label` if the data had labels, a
 #'     column per factor, and its `communality`.
-#'   * `common_loadings`: the same under the common-factor model, with each item's `uniqueness`.
+#'   * `estimates`: what [tidy.resem()] gives, with each loading's `std.error` and `probability`.
+#'   * `common_loadings`: as `loadings`, under the common-factor model, with each item's `uniqueness`.
 #'   * `factors`: each factor's number of nonzero loadings, the `items` in its scale, its share of
 #'     the `variance`, the reliabilities, and its `reversed` items.
 #'   * `correlations`: each pair of factors, with the correlation of their `scores` and of the
 #'     common `factors`.
+#'   * `indices`: one row, with `chisq`, `df`, `cfi`, `tli`, `rmsea` and `srmr`.
+#'   * `residuals`: the ten pairs of items, `lhs` and `rhs`, with the largest `residual` correlation.
+#'   * `diagnostics`: as in [resem_fit()].
 #'   * `unused`: each `column` that is left out or loads on no factor, and the `reason`.
 #'   * `convergence`: one row.
 #' @examples
@@ -35,20 +47,18 @@ summary.resem <- function(object, ...) {
   check_dots_empty(...)
   fit <- upgrade(object)
   main <- main_loadings(fit$loadings)
+  fit$agreement <- agreement(fit)
   tables <- lapply(summary_tables, function(make) make(fit, main))
-  shown <- c("loadings", "phi", "pev", "pev_pca", "communalities")
-  printout <- list(
-    fit = c(fit[shown], fit$settings["orthogonal"]), common_phi = fit$common$phi,
-    labels = fit$input$labels, heading = fit_heading(fit)
-  )
+  printout <- list(fit = reported_model(fit), labels = fit$input$labels, heading = fit_heading(fit))
   new_result(c(tables, printout), "summary.resem")
 }
 
 # Each takes the fit and its main_loadings().
 summary_tables <- list(
   loadings = function(fit, main) {
-    item_table(fit, main$order, fit$loadings, communality = fit$communalities)
+    item_table(fit, main$order, fit$loadings, communality = reported_model(fit)$communalities)
   },
+  estimates = function(fit, main) tidy(fit),
   common_loadings = function(fit, main) {
     item_table(fit, main$order, fit$common$loadings, uniqueness = fit$common$uniqueness)
   },
@@ -61,6 +71,9 @@ summary_tables <- list(
       scores = fit$phi[pairs], factors = fit$common$phi[pairs]
     ))
   },
+  indices = function(fit, main) new_frame(agreement(fit)$indices),
+  residuals = function(fit, main) agreement(fit)$residuals,
+  diagnostics = function(fit, main) fit$diagnostics,
   unused = function(fit, main) {
     left_out <- fit$input$left_out
     nowhere <- rownames(fit$loadings)[main$factor == 0]
@@ -90,19 +103,21 @@ factor_table <- function(fit, main) {
   factors <- seq_len(ncol(fit$loadings))
   scales <- lapply(factors, function(q) which(main$factor == q))
   values <- if (!is.null(fit$data)) bake_items(fit$input, fit_data(fit))
+  common <- working_model(fit)
+  variance <- unname(reported_model(fit)$variance)
   reliability <- vapply(scales, function(items) {
     keys <- sign(main$loading[items])
     if (length(items) < 2) {
       return(rep(NA_real_, 3))
     }
-    c(keyed_alpha(fit, values, items, keys), keyed_omega(fit$common, items, keys))
+    c(keyed_alpha(fit, values, items, keys), keyed_omega(common, items, keys))
   }, numeric(3))
   new_frame(list(
     factor = colnames(fit$loadings),
     nonzero = as.integer(colSums(fit$loadings != 0)),
     items = lengths(scales),
-    variance = unname(fit$variance),
-    cumulative = cumsum(unname(fit$variance)),
+    variance = variance,
+    cumulative = cumsum(variance),
     alpha = reliability[1, ],
     alpha_std = reliability[2, ],
     omega = reliability[3, ],
@@ -145,14 +160,14 @@ print.summary.resem <- function(x, digits = 2, n = 60, ...) {
   writeLines(c(
     x$heading, "",
     loading_lines(fit$loadings, main, x$labels, check_most(n), digits, fit$communalities),
-    nowhere_line(rownames(fit$loadings)[main$factor == 0]),
+    nowhere_line(rownames(fit$loadings)[main$factor == 0]), certainty_lines(fit, digits),
     if (nrow(left_out) > 0) {
       reasons <- stats::setNames(left_out$reason, left_out$column)
       wrapped_lines("Not used as items: ", describe_left_out(reasons), ".")
     },
     "", factor_lines(x$factors, fit$loadings, main, digits), "", variance_line(fit),
-    correlation_lines(fit$phi, x$common_phi, fit$orthogonal, digits),
-    "", convergence_lines(x$convergence)
+    correlation_lines(fit, digits), agreement_lines(x[["indices"]], x[["residuals"]], digits),
+    "", convergence_lines(x$convergence), diagnostic_lines(x[["diagnostics"]])
   ))
   invisible(x)
 }
@@ -174,15 +189,10 @@ factor_lines <- function(factors, loadings, main, digits) {
 }
 
 convergence_lines <- function(record) {
-  c(
-    wrapped_lines(
-      if (record$converged) "Converged in " else "Did not converge in ",
-      counted(record$iterations, "iteration"), "; ", record$starts_at_best, " of ",
-      counted(record$starts, "start"), " reached the best solution; seed ", record$seed, "."
-    ),
-    if (!record$common_converged) {
-      "The common-factor model did not converge, so its estimates are approximate."
-    }
+  wrapped_lines(
+    if (record$converged) "Converged in " else "Did not converge in ",
+    counted(record$iterations, "iteration"), "; ", record$starts_at_best, " of ",
+    counted(record$starts, "start"), " reached the best solution; seed ", record$seed, "."
   )
 }
 

@@ -84,24 +84,22 @@ loading_list <- function(loadings, most, digits) {
   )
 }
 
-# Scores hold measurement error, so they correlate less than the factors do. Both are shown.
-correlation_lines <- function(scores, factors, orthogonal, digits) {
-  if (ncol(scores) == 1) {
+correlation_lines <- function(model, digits) {
+  phi <- model$phi
+  if (ncol(phi) == 1) {
     return(NULL)
   }
-  if (orthogonal) {
+  if (model$orthogonal) {
     return(c("", "The factors are orthogonal."))
   }
-  if (ncol(scores) <= 10 && has_room(colnames(scores), digits)) {
-    both <- replace(scores, upper.tri(scores), factors[upper.tri(scores)])
-    cells <- format_decimals(both, digits)
-    diag(cells) <- ""
-    heading <- "Correlations: of the scores below the diagonal, of the common factors above it"
-    return(c("", wrapped_lines(heading), table_lines(cells)))
+  whose <- if (reports_common(model)) "of the factors" else "of the scores"
+  if (ncol(phi) <= 10 && has_room(colnames(phi), digits)) {
+    cells <- replace(format_decimals(phi, digits), !lower.tri(phi), "")
+    return(c("", paste("Correlations", whose), table_lines(cells[-1, -ncol(phi), drop = FALSE])))
   }
-  pairs <- largest_pairs(factors, 5)
-  cells <- format_decimals(cbind(Scores = scores[pairs], Factors = factors[pairs]), digits)
-  names <- shorten(colnames(scores), 24)
+  pairs <- largest_pairs(phi, 5)
+  names <- shorten(colnames(phi), 24)
   rows <- paste(names[pairs[, 1]], "with", names[pairs[, 2]])
-  c("", "Largest correlations", table_lines(cells, rows))
+  cells <- format_decimals(cbind(r = phi[pairs]), digits)
+  c("", paste("Largest correlations", whose), table_lines(cells, rows))
 }

@@ -25,10 +25,12 @@ generics::augment
 #' @param ... Must be empty, but for broom's usual arguments, such as `conf.int = FALSE`.
 #' @return A data frame.
 #'
-#'   * `tidy()`: a row per loading, with its `term` (`"f1=~x1"`), `factor`, `item`, least-squares
-#'     `estimate`, and `common`, the standardized loading under the common-factor model.
+#'   * `tidy()`: a row per loading, with its `term` (`"f1=~x1"`), `factor`, `item` and `estimate`.
+#'     The default method adds its `std.error` and the `probability` that it is salient, which are
+#'     `NA` for the others. The standard error takes the pattern as given. `common` is the loading
+#'     under the common-factor model, whatever the method.
 #'   * `glance()`: `nobs`, `items`, `factors`, `method`, `nonzero`, `lambda`, `pev`, `pev_pca`,
-#'     `index` and `converged`.
+#'     `index`, `converged`, and the fit indices of [summary.resem()].
 #'   * `augment()`: every row and column of the data as they were given, and a column of scores per
 #'     factor. An `ExpressionSet` or `SummarizedExperiment` gives its sample data. No column is
 #'     overwritten: if the data have an `f1`, that factor's scores are `f1_score`.
@@ -42,8 +44,14 @@ tidy.resem <- function(x, zeros = FALSE, ...) {
   check_tidy_dots(...)
   x <- upgrade(x)
   cells <- if (check_flag(zeros)) seq_along(x$loadings) else which(x$loadings != 0)
-  parameters <- loading_parameters(x$loadings, cells, common = x$common$loadings[cells])
-  parameter_columns(parameters, c("term", "factor", "item", "estimate", "common"))
+  at_cells <- function(values) values[cells] %||% NA_real_
+  parameters <- loading_parameters(
+    x$loadings, cells,
+    std.error = at_cells(x$common[["std_error"]]), probability = at_cells(x[["probability"]]),
+    common = at_cells(x$common$loadings)
+  )
+  columns <- c("term", "factor", "item", "estimate", "std.error", "probability", "common")
+  parameter_columns(parameters, columns)
 }
 
 #' @rdname tidy.resem
@@ -56,6 +64,6 @@ glance.resem <- function(x, ...) {
       nobs = x$n_obs, items = nrow(x$loadings), factors = ncol(x$loadings), method = x$method,
       nonzero = sum(x$loadings != 0)
     ),
-    x[c("lambda", "pev", "pev_pca", "index", "converged")]
+    x[c("lambda", "pev", "pev_pca", "index", "converged")], agreement(x)$indices
   ))
 }

@@ -1,8 +1,24 @@
-# Format 1 kept the user's `arguments` beside the `settings` that were made from them, and its
-# recipe knew neither the assay nor the selection.
+# A default fit before format 3 reports least-squares loadings, and goes on doing so.
 
 #' @export
-upgrade_fields.resem <- function(x) {
+upgrade_fields.resem <- function(x, from) { # nolint: object_name_linter.
+  if (from < 2) {
+    x <- with_one_recipe(x)
+  }
+  # That was the default, which is now to let the data decide.
+  if (x$control$min_loading == 0.25) {
+    x$control["min_loading"] <- list(NULL)
+  }
+  if (!is.null(x$retention)) {
+    x$retention <- upgrade(x$retention)
+  }
+  x$diagnostics <- diagnose(x)
+  x
+}
+
+# Format 1 kept the user's `arguments` beside the `settings` that were made from them, and its
+# recipe knew neither the assay nor the selection.
+with_one_recipe <- function(x) {
   recipe <- x$input
   recipe$assay <- suppressMessages(first_assay(x$data))
   recipe$most_variable <- x$arguments$most_variable
@@ -15,9 +31,6 @@ upgrade_fields.resem <- function(x) {
     c("factors", "method", "nonzero", "lambda", "pattern", "orthogonal", "unshrink")
   ]
   x[c("arguments", "orthogonal")] <- NULL
-  if (!is.null(x$retention)) {
-    x$retention <- upgrade(x$retention)
-  }
   x
 }
 

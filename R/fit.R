@@ -3,14 +3,22 @@
 #' Fits a regularized exploratory factor model: loadings with exact zeros, and a score on each
 #' factor for every row. It works with far more variables than rows, and with missing cells.
 #'
-#' @section Methods:
-#' Every method returns loadings and scores that minimize the squared residuals of the standardized
-#' data. They differ in how they choose the zeros.
+#' @section The default method:
+#' `"refined"` fits a common-factor model in which every loading has a small part, and a few have a
+#' salient part too. It learns from the data how large each kind is, so there is no cut-off to
+#' choose. It reports the loadings that are more likely salient than not, each with its standard
+#' error and that probability. The small loadings stay in the model, where they keep the factors'
+#' correlations honest. The result does not depend on the order, sign or scale of the columns, or on
+#' the seed. `vignette("methods", "resem")` has the criterion.
+#'
+#' @section The paper's methods:
+#' The other methods are those of Le et al. (2026). Their loadings and scores minimize the squared
+#' residuals of the standardized data, as principal components do, so their loadings are larger
+#' than those of a factor analysis. Their Index of Sparseness acts as a fixed cut-off, which drops
+#' sound items when there are few factors.
 #'
 #' | Call | What runs |
 #' |---|---|
-#' | `resem_fit(d)` | [resem_factors()] chooses the number of factors, then the next row |
-#' | `resem_fit(d, 5)` | `"refined"`: the Index of Sparseness solution, then re-tested |
 #' | `method = "two_step"` | An orthogonal fit tuned by the index, then the LASSO at that count |
 #' | `method = "cardinality"` | The count with the best index; rESEM-CC if `orthogonal = TRUE` |
 #' | `nonzero = 25` | The best 25 loadings |
@@ -18,13 +26,28 @@
 #' | `lambda = 40` | rESEM-l1 at that penalty |
 #' | `method = "lasso", nonzero = 25` | The penalty that leaves 25 loadings, or the nearest count |
 #'
-#' All but `"refined"` are the methods of Le et al. (2026). Their Index of Sparseness acts as a
-#' fixed cut-off, which drops sound items when there are few factors. `"refined"` therefore tests
-#' each loading again under the common-factor model. See `vignette("methods", "resem")`.
+#' @section Diagnostics:
+#' `diagnostics` says when not to trust a fit. Each row is also given as a note, and printed.
+#'
+#' | `kind` | Meaning |
+#' |---|---|
+#' | `weak_factor` | A factor is no stronger than noise (default method) |
+#' | `few_rows` | Errors are expected in over 15% of the pattern (default method) |
+#' | `heywood` | A unique variance is at its bound |
+#' | `merged_factors` | Two factors correlate at 0.9 or more |
+#' | `indefinite` | The given matrix has a negative eigenvalue |
+#' | `unidentified` | The data cannot tell some estimates. This is a warning |
+#' | `convergence` | The common-factor estimates are approximate |
 #'
 #' @inheritParams resem_data
-#' @param factors A whole number, a character vector of factor names, or `NULL`. With `NULL`, the
-#'   number comes from `pattern` or `nonzero` if they give it, and otherwise from [resem_factors()].
+#' @param factors A whole number, a named list of keys, a character vector of names, or `NULL`. With
+#'   `NULL`, the number comes from `pattern` or `nonzero` if they give it, and otherwise from
+#'   [resem_factors()].
+#'
+#'   Keys are the items by which you know each factor, with a minus sign for a reversed one:
+#'   `list(calm = c("-N1", "-N2"), warm = "A3")`. They name, order and sign the factors, and start
+#'   the default method's search, but fix no loading. Plain names go to the factors from the largest
+#'   down, so another sample may swap them.
 #' @param ... Must be empty.
 #' @param method A string, or `NULL`: `"refined"`, `"two_step"`, `"cardinality"` or `"lasso"`.
 #'   `NULL` means `"lasso"` with `lambda`, `"cardinality"` with `nonzero`, and otherwise
@@ -33,36 +56,43 @@
 #'   `"cardinality"`, one per factor. It includes those that `pattern` frees.
 #' @param lambda A number, or `NULL`. The LASSO's penalty on the sum of absolute loadings, beside
 #'   the residual sum of squares. It shrinks a loading by about `lambda / (2 * nobs)`.
-#' @param pattern A logical matrix of items by factors, or `NULL`. `TRUE` is a free, unpenalized
-#'   loading, `FALSE` is zero, and `NA` is left to the method. Row names are matched to the items,
-#'   and column names name the factors.
-#' @param orthogonal `TRUE` or `FALSE`. Keep the scores uncorrelated? For `"refined"` and
+#' @param pattern A logical matrix of items by factors, a list of keys, or `NULL`. `TRUE` is a free,
+#'   unpenalized loading, `FALSE` is zero, and `NA` is left to the method. Row names are matched to
+#'   the items, and column names name the factors. A list frees its items, and makes all other
+#'   loadings zero.
+#' @param orthogonal `TRUE` or `FALSE`. Keep the factors uncorrelated? For `"refined"` and
 #'   `"cardinality"`. It biases later regressions if the factors do correlate.
 #' @param unshrink `TRUE` or `FALSE`. Refit a LASSO solution on its pattern without the penalty?
 #'   The index that tunes `lambda` is that of the solution as it is returned.
-#' @param seed A whole number, or `NULL` to draw one from R's generator. It fixes the random starts.
+#' @param seed A whole number, or `NULL` to draw one from R's generator. It fixes the random starts
+#'   of the paper's methods, and the noise with which factors are counted.
 #' @param control The result of [resem_control()].
-#' @return A list of class `resem`. Factors are ordered by explained variance, unless `pattern` or
-#'   `nonzero` tells them apart, and each is signed so that its loadings sum to a positive number.
+#' @return A list of class `resem`. Factors are ordered by `variance`, and signed so that their
+#'   loadings sum to a positive number, unless keys, `pattern` or `nonzero` tell them apart.
 #'
 #'   | Field | Content |
 #'   |---|---|
 #'   | `loadings` | Items by factors, standardized, with exact zeros |
+#'   | `probability` | For the default method, that each loading is salient |
 #'   | `scores` | A row per input row, `NA` if it cannot be scored; `NULL` with `n_obs` |
-#'   | `phi` | The correlations of the scores |
-#'   | `pev`, `pev_pca`, `index` | The share of variance explained; that of PCA; the index |
-#'   | `variance`, `communalities` | That share by factor, and within each item |
 #'   | `common` | Common-factor `loadings`, `uniqueness`, `phi` and `reliability` on this pattern |
+#'   | `diagnostics` | A data frame of `kind` and `message`, without rows for a sound fit |
+#'   | `phi` | The correlations of the scores |
+#'   | `pev`, `pev_pca`, `index` | The share of variance that the scores explain; PCA's; the index |
+#'   | `variance`, `communalities` | That share by factor, and within each item |
 #'   | `weights`, `center`, `scale` | Scores are the standardized items times `weights` |
 #'   | `method`, `nonzero`, `lambda`, `loss`, `seed` | How the solution was found |
 #'   | `converged`, `iterations`, `starts`, `starts_at_best` | The record of the search |
-#'   | `selection` | The count that the index chose first, and how many were `added` and `dropped` |
+#'   | `selection` | For `"two_step"`, the first count, and how many were `added` and `dropped` |
 #'   | `retention` | The result of [resem_factors()], if that chose the number of factors |
 #'
-#'   Least-squares loadings are larger than common-factor ones, and scores correlate less than the
-#'   factors do, because scores contain measurement error. `common` is free of both effects. If the
-#'   pattern leaves the factors' correlations open, `common$phi` stays near that of the scores, and
-#'   `common$converged` is `FALSE`.
+#'   With the default method, `loadings` are the salient common-factor loadings. `common` then also
+#'   has `all` the loadings, the `std_error` of the salient ones, and `small_sd`, the standard
+#'   deviation of the small ones.
+#'
+#'   Every method's scores are those of least squares on its pattern. They contain measurement
+#'   error, so they correlate less than the factors do. A correlation in `common$phi` is `NA` if no
+#'   row has items of both factors.
 #'
 #'   A fit holds its `data`, with every column, and so does a file that it is saved in. To leave
 #'   them out, pass `control = resem_control(keep_data = FALSE)`.
@@ -71,8 +101,9 @@
 #' @seealso [predict.resem()], [resem_tuning()], and [resem_structural()] for the next stage.
 #' @examples
 #' tests <- lavaan::HolzingerSwineford1939
-#' fit <- resem_fit(tests, 3, items = x1:x9, seed = 1)
+#' fit <- resem_fit(tests, list(visual = "x3", verbal = "x4", speed = "x7"), items = x1:x9)
 #' fit
+#' tidy(fit)
 #'
 #' # The cardinality constraint with uncorrelated scores, at nine loadings
 #' coef(resem_fit(tests, 3, items = x1:x9, nonzero = 9, orthogonal = TRUE, seed = 1))
@@ -87,24 +118,30 @@ resem_fit <- function(data, factors = NULL, ..., items = NULL, method = NULL, no
     factors = factors, method = method, nonzero = nonzero, lambda = lambda, pattern = pattern,
     orthogonal = orthogonal, unshrink = unshrink
   )
-  engine <- method_settings(settings, control)
+  method_settings(settings, control)
   input <- prepare_items(data, rlang::enquo(items), missing, n_obs, missing_codes, most_variable)
   recipe <- input$recipe
   seed <- check_seed(seed)
-  factors <- given_factors(factors, pattern, nonzero)
-  retention <- if (is.null(factors)) choose_factors(input, seed, control)
-  factors <- factor_names(factors %||% retention$factors, recipe)
-  engine <- sized_settings(engine, factors, recipe$items)
+  settings <- listed_pattern(settings, recipe$items)
+  names <- given_factors(settings$factors, settings$pattern, nonzero)
+  retention <- if (is.null(names)) choose_factors(input, seed, control)
+  names <- factor_names(names %||% retention$factors, recipe)
+  engine <- sized_settings(method_settings(settings, control), names, recipe$items)
 
   args <- list(values = input$values, spec = recipe, settings = engine, seed = seed)
-  fit <- run_job(factor_fit, args, control, "Fitting factors")
-  fit <- name_factors(name_rows(average_imputations(fit, recipe), input), factors)
+  found <- run_job(factor_fit, args, control, "Fitting factors")
   keep <- !isFALSE(control$keep_data)
-  fit <- new_result(class = "resem", c(fit, list(
+  fit <- new_result(class = "resem", c(with_salience(found[names(found) != "unseen"]), list(
     method = engine$method, seed = seed, n_obs = recipe$n_obs, retention = retention,
     settings = settings, control = control, input = recipe, data = if (keep) unshared(data),
     call = if (keep) match.call() else without_data(match.call())
   )))
+  fit <- name_factors(name_rows(finish_scores(fit, input$values, found$unseen), input), names)
+  fit$diagnostics <- diagnose(fit)
+  fit$agreement <- if (!keep) agreement(fit, data)
+  if (length(factors) > 1 && is.character(factors) && is.null(pattern) && length(nonzero) < 2) {
+    note_names(fit)
+  }
   warn_about_fit(fit)
   fit
 }
@@ -116,7 +153,8 @@ without_data <- function(call) {
 
 # One row of scores per input row. Where cells were filled in, the scores' own correlations differ
 # slightly from those that complete data would give.
-average_imputations <- function(fit, recipe) {
+finish_scores <- function(fit, values, unseen) {
+  recipe <- fit$input
   if (recipe$covariance || (recipe$imputations == 1 && recipe$missing_cells == 0)) {
     return(fit)
   }
@@ -125,12 +163,16 @@ average_imputations <- function(fit, recipe) {
   if (any(live)) {
     fit$phi[live, live] <- stats::cor(fit$scores[, live, drop = FALSE], use = "complete.obs")
   }
+  fit <- mark_unidentified(fit, unseen)
+  fit$scores <- blank_unmeasured(fit$scores, fit, values)
   fit
 }
 
 name_rows <- function(fit, input) {
   items <- input$recipe$items
-  rownames(fit$loadings) <- rownames(fit$weights) <- rownames(fit$common$loadings) <- items
+  name <- function(x) `rownames<-`(x, items)
+  by_item <- lapply(factor_fields, setdiff, "scores")
+  fit <- edit_fields(fit, by_item, columns = name, unsigned = name)
   names(fit$communalities) <- names(fit$common$uniqueness) <- items
   names(fit$center) <- names(fit$scale) <- items
   if (!is.null(fit$scores)) {
@@ -145,6 +187,7 @@ score_row_names <- function(values, scores) {
 }
 
 warn_about_fit <- function(fit) {
+  tell_diagnostics(fit$diagnostics)
   if (!fit$converged) {
     warn_resem("convergence", c(
       "The fit did not converge.",
@@ -158,7 +201,7 @@ warn_about_fit <- function(fit) {
       i = "Lower {.arg lambda}, or ask for fewer factors."
     ))
   }
-  merged <- colnames(fit$phi)[colSums(abs(fit$phi) > 0.99) > 1]
+  merged <- colnames(fit$phi)[colSums(abs(fit$phi) > 0.99, na.rm = TRUE) > 1]
   if (length(merged) > 0) {
     warn_resem("merged_factors", c(
       "The factors {.val {merged}} have almost the same scores.",

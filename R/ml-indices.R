@@ -1,6 +1,6 @@
 # Fit indices along a path.
 
-# The indices follow lavaan's definitions, with the effective number of parameters.
+# The degrees of freedom come from the effective number of parameters.
 path_table <- function(spec, result) {
   path <- result$path
   n <- sum(group_sizes(spec$data))
@@ -10,7 +10,7 @@ path_table <- function(spec, result) {
   chisq <- pmax(n * (path$deviance - result$saturated), 0)
   baseline_df <- spec$groups * (related - choose(length(spec$model$exogenous), 2))
   baseline <- n * (result$baseline - result$saturated)
-  excess <- replace(pmax(chisq - df, 0), which(df < 0), NA)
+  indices <- fit_indices(chisq, df, baseline, baseline_df, n, spec$groups)
   log_lik <- -n / 2 * (path$deviance + result$cells * log(2 * pi))
   count <- nrow(spec$penalized)
   kept <- colSums(is_kept(spec, path$theta))
@@ -27,9 +27,9 @@ path_table <- function(spec, result) {
     zeros = as.integer(count - kept),
     df = df,
     chisq = chisq,
-    rmsea = ifelse(df > 0, sqrt(spec$groups * excess / (n * abs(df))), 0 * excess),
-    cfi = 1 - excess / pmax(excess, baseline - baseline_df, .Machine$double.xmin),
-    tli = ifelse(df > 0, 1 - (chisq / df - 1) / (baseline / baseline_df - 1), 1 + 0 * excess),
+    rmsea = indices$rmsea,
+    cfi = indices$cfi,
+    tli = indices$tli,
     srmr = result$srmr,
     aic = -2 * log_lik + 2 * path$complexity,
     bic = bic,

@@ -116,7 +116,7 @@ correlation_arcs <- function(phi, y, size, left) {
 }
 
 diagram_caption <- function(shown, loading, phi, notes) {
-  large <- sum(abs(phi[upper.tri(phi)]) >= 0.1)
+  large <- sum(abs(phi[upper.tri(phi)]) >= 0.1, na.rm = TRUE)
   paste(c(
     if (shown < loading) paste0("The leading ", shown, " of ", format_count(loading), " items."),
     if (any(nzchar(notes))) "Right: cross-loadings.",

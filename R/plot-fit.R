@@ -9,8 +9,8 @@
 #'   loadings, from [resem_tuning()].
 #' * `"scores"`: the scores of each pair of `factors`, coloured by `group`. At most `n` (10,000)
 #'   evenly spaced rows are drawn.
-#' * `"diagram"`: a path diagram of the `n` (30) leading items, with the correlations of the common
-#'   factors.
+#' * `"diagram"`: a path diagram of the `n` (30) leading items, with the correlations that the fit
+#'   prints.
 #'
 #' @param x,object The result of [resem_fit()].
 #' @param type A string: `"loadings"`, `"top"`, `"tuning"`, `"scores"` or `"diagram"`. With a
@@ -53,7 +53,7 @@ autoplot.resem <- function(object, type = NULL, ..., factors = NULL, group = NUL
     top = plot_top_loadings(loadings, n %||% if (length(shown) > 6) 5 else 10),
     tuning = plot_tuning(object),
     scores = plot_scores(object, shown, group, n %||% 1e4),
-    diagram = plot_diagram(loadings, object$common$phi[shown, shown, drop = FALSE], n %||% 30)
+    diagram = plot_diagram(loadings, reported_model(object)$phi[shown, shown, drop = FALSE], n %||% 30)
   )
   if (is.null(factors) && length(shown) < count && type != "tuning") {
     subtitle <- paste("The first", length(shown), "of", count, "factors")

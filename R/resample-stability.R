@@ -30,7 +30,7 @@ new_stability <- function(table, plan, resamples, threshold, ...) {
 }
 
 #' @export
-upgrade_fields.resem_stability <- function(x) { # nolint: object_name_linter, object_length_linter.
+upgrade_fields.resem_stability <- function(x, from) { # nolint: object_name, object_length.
   x$fit <- if (!is.null(x[["fit"]])) upgrade(x[["fit"]])
   x
 }

@@ -17,7 +17,7 @@ model_design <- function(model, fit, frame, scored) {
 fit_corrected <- function(model, fit, values, frame) {
   check_correctable(model, fit)
   design <- model_design(model, fit, frame, has_items(values))
-  args <- list(values = values, common = fit$common, design = design)
+  args <- list(values = values, common = working_model(fit), design = design)
   solution <- run_job(structural_solve, args, fit$control, "Correcting")
   if (!solution$converged) {
     warn_resem("convergence", c(

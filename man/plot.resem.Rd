@@ -50,8 +50,8 @@ the whole pattern without names.
 loadings, from \code{\link[=resem_tuning]{resem_tuning()}}.
 \item \code{"scores"}: the scores of each pair of \code{factors}, coloured by \code{group}. At most \code{n} (10,000)
 evenly spaced rows are drawn.
-\item \code{"diagram"}: a path diagram of the \code{n} (30) leading items, with the correlations of the common
-factors.
+\item \code{"diagram"}: a path diagram of the \code{n} (30) leading items, with the correlations that the fit
+prints.
 }
 }
 \examples{

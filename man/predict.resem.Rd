@@ -11,7 +11,7 @@
 \usage{
 \method{predict}{resem}(object, newdata = NULL, ...)
 
-\method{coef}{resem}(object, common = FALSE, ...)
+\method{coef}{resem}(object, common = NULL, ...)
 
 \method{fitted}{resem}(object, standardized = FALSE, ...)
 
@@ -29,8 +29,8 @@ fit's own scores.}
 
 \item{...}{For \code{update()}, named arguments of \code{\link[=resem_fit]{resem_fit()}} to change. Otherwise empty.}
 
-\item{common}{\code{TRUE} or \code{FALSE}. Give the common-factor loadings in place of the least-squares
-ones?}
+\item{common}{\code{TRUE} for the common-factor loadings, \code{FALSE} for the least-squares ones that go
+with the scores, or \code{NULL} for those that the fit's method reports.}
 
 \item{standardized}{\code{TRUE} or \code{FALSE}. Give values on the scale of the standardized items in
 place of the items' own units?}
@@ -38,7 +38,8 @@ place of the items' own units?}
 \value{
 \code{predict()} gives a matrix of rows by factors, with \code{NA} for a row in which no item that
 loads is observed. \code{coef()} gives the loadings. \code{fitted()} and \code{residuals()} give matrices of
-rows by items that add up to the data. \code{nobs()} gives the number of rows that were used.
+rows by items, from the scores, that add up to the data.
+\code{nobs()} gives the number of rows that were used.
 \code{update()} fits again, with the data, items and seed that the fit holds.
 }
 \description{

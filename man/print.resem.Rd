@@ -21,8 +21,8 @@ largest loadings.}
 }
 \description{
 Shows on one screen the data's size, how the solution was found, the sorted loadings with zeros
-left blank, the explained variance beside that of a PCA, and the correlations. Scores hold
-measurement error, so they correlate less than the common factors that they measure.
+left blank, the explained variance, the correlations, and any reason not to trust the fit. All
+are those of the common factors for the default method, and of the scores for the others.
 }
 \examples{
 print(resem_fit(mtcars, 2), digits = 3)

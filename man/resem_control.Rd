@@ -11,18 +11,19 @@ resem_control(
   threads = NULL,
   progress = TRUE,
   min_items = 2,
-  min_loading = 0.25,
+  min_loading = NULL,
   start = NULL,
   keep_data = TRUE
 )
 }
 \arguments{
-\item{starts}{A whole number, or \code{NULL}. The number of starts. With \code{NULL}, \code{\link[=resem_fit]{resem_fit()}} stops
-early when its starts agree and searches near the best one when they do not, and \code{resem_ml()}
-follows one path.}
+\item{starts}{A whole number, or \code{NULL}. The number of starts. With \code{NULL}, the default method of
+\code{\link[=resem_fit]{resem_fit()}} takes one to four, the paper's methods stop early when their starts agree and
+search near the best one when they do not, and \code{resem_ml()} follows one path.}
 
 \item{tolerance}{A positive number, or \code{NULL} for the estimator's own. \code{\link[=resem_fit]{resem_fit()}} stops when
-an iteration changes the loss by less than this share of the total variance (\code{1e-12}).
+an iteration changes the least-squares loss by less than this share of the total variance
+(\code{1e-12}).
 \code{resem_ml()} stops when the optimality conditions hold to within it.}
 
 \item{max_iterations}{A whole number, or \code{NULL} for the estimator's own. The limit for one start
@@ -38,8 +39,8 @@ workers of a \code{\link[future:plan]{future::plan()}} also report to the handle
 
 \item{min_items}{A whole number. The fewest items that the \code{"refined"} method leaves on a factor.}
 
-\item{min_loading}{A number from 0 to 1. The smallest loading that the
-\code{"refined"} method keeps, unless \code{pattern} or \code{min_items} requires it.}
+\item{min_loading}{A number from 0 to 1, or \code{NULL} to let the data set the line. The smallest
+loading that the \code{"refined"} method keeps, unless \code{pattern} or \code{min_items} requires it.}
 
 \item{start}{A numeric matrix of items by factors, or \code{NULL}. Loadings from which \code{\link[=resem_fit]{resem_fit()}}
 runs the paper's plain iteration once, in place of its own starts. It needs \code{nonzero} or

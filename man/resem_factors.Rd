@@ -8,7 +8,7 @@ resem_factors(
   data,
   ...,
   items = NULL,
-  method = "parallel",
+  method = "evidence",
   draws = 100,
   quantile = 0.99,
   max_factors = NULL,
@@ -64,21 +64,45 @@ A list of class \code{resem_factors}:
 \itemize{
 \item \code{factors}, the choice, which may be 0, and the \code{method} that made it;
 \item \code{criteria}, every criterion's number, which is \code{NA} where there are too few eigenvalues;
+\item \code{evidence}, a data frame of the fits that were compared: their \code{factors}, how many of those
+are \code{major}, and their log \code{evidence} less the best one's;
+\item \code{kmo} and \code{item_kmo}, the measure of Kaiser, Meyer and Olkin, for which under 0.6 is poor, and
+\code{bartlett}, the \code{chisq}, \code{df} and \code{p.value} of Bartlett's test that no items correlate. They
+are \code{NA} if the correlation matrix is singular;
 \item \code{eigenvalues}, all those that can be nonzero;
 \item \code{noise_mean}, \code{noise_quantile} and \code{threshold}, for the leading ones;
 \item \code{n_obs}, \code{n_items}, \code{draws}, \code{quantile}, \code{max_factors} and \code{seed}.
 }
 
-\code{tidy()} gives a row per eigenvalue, and \code{glance()} one row with the criteria.
+\code{tidy()} gives a row per eigenvalue, and \code{glance()} one row with the criteria and \code{kmo}.
 }
 \description{
-Counts the factors in the eigenvalues of the correlation matrix, by seven criteria side by side.
-\code{\link[=resem_fit]{resem_fit()}} makes the same choice when it is not given \code{factors}.
+Counts the factors by the evidence of the default model of \code{\link[=resem_fit]{resem_fit()}}, beside seven criteria
+on the eigenvalues of the correlation matrix. \code{\link[=resem_fit]{resem_fit()}} makes the same choice when it is not
+given \code{factors}.
 }
+\section{The evidence}{
+
+Parallel analysis misses factors that correlate, and in large samples it counts minor ones. So
+the model is fitted at the numbers near that count, and the fit with the best evidence wins,
+among those with at most one minor factor. Its major factors are counted. A major factor is the
+main one of three items, or the only one of two items if it correlates under 0.5 with the other
+factors, and those items hold two thirds of its squared loadings. There is no factor if parallel
+analysis finds none, or if the only one comes from a few extreme rows.
+
+A long inventory can have a few broad factors and many facets. The evidence names the facets
+where the data resolve them, so give \code{factors} if you want the broad ones.
+
+With more items than rows, the evidence is a parallel analysis in which every row has the same
+noise, and the rows count only as far as their rank. Samples of unequal quality, and the removal
+of batch means, then make no factors.
+}
+
 \section{Criteria}{
 \tabular{lll}{
    \code{method} \tab Rule \tab Suits \cr
-   \code{"parallel"} \tab Horn's parallel analysis: eigenvalues above those of noise \tab Any size \cr
+   \code{"evidence"} \tab See above \tab Any size \cr
+   \code{"parallel"} \tab Horn's parallel analysis: eigenvalues above those of noise \tab Distinct factors \cr
    \code{"kaiser"} \tab Eigenvalues above 1 \tab Few items; it keeps too many otherwise \cr
    \code{"empirical_kaiser"} \tab The same, allowing for the sample size \tab Questionnaires \cr
    \code{"scree"} \tab The last drop that is twice as steep as the scree (Onatski) \tab Many items \cr
@@ -94,14 +118,15 @@ analysis finds none.
 In the parallel analysis a factor must beat two things. One is the mean of the eigenvalue of the
 same rank in noise. The other is the \code{quantile} of the first eigenvalue of noise, scaled to the
 variance that the earlier factors leave. So pure noise gives a factor with probability
-\code{1 - quantile}. Like any rule on these eigenvalues, it can miss weak factors that correlate
-strongly with the others: look at the plot, and at what one more factor would mean.
+\code{1 - quantile}.
 }
 
 \section{Missing cells}{
 
-Each correlation uses all the rows that have both items, and an item that was seldom observed
-weighs less. The noise is as variable as such correlations are. With more items than rows, the
+The evidence, KMO and Bartlett's test use the correlations that \code{\link[=resem_fit]{resem_fit()}} would. For the
+eigenvalues, each correlation uses all the rows that have both items, and an item that was seldom
+observed weighs less.
+The noise is as variable as such correlations are. With more items than rows, the
 products of pairs of rows take their place. The correlations of a \code{mice} object are pooled, and
 the noise includes their variance between imputations.
 }

@@ -28,8 +28,14 @@ resem_fit(
 a sparse \code{Matrix}, an \code{ExpressionSet}, a \code{SummarizedExperiment}, the imputations that
 \code{mice::mice()} returns or, with \code{n_obs}, a correlation or covariance matrix. See \link{resem_data}.}
 
-\item{factors}{A whole number, a character vector of factor names, or \code{NULL}. With \code{NULL}, the
-number comes from \code{pattern} or \code{nonzero} if they give it, and otherwise from \code{\link[=resem_factors]{resem_factors()}}.}
+\item{factors}{A whole number, a named list of keys, a character vector of names, or \code{NULL}. With
+\code{NULL}, the number comes from \code{pattern} or \code{nonzero} if they give it, and otherwise from
+\code{\link[=resem_factors]{resem_factors()}}.
+
+Keys are the items by which you know each factor, with a minus sign for a reversed one:
+\code{list(calm = c("-N1", "-N2"), warm = "A3")}. They name, order and sign the factors, and start
+the default method's search, but fix no loading. Plain names go to the factors from the largest
+down, so another sample may swap them.}
 
 \item{...}{Must be empty.}
 
@@ -47,11 +53,12 @@ column that can be an item. The other columns stay available for stage 2.}
 \item{lambda}{A number, or \code{NULL}. The LASSO's penalty on the sum of absolute loadings, beside
 the residual sum of squares. It shrinks a loading by about \code{lambda / (2 * nobs)}.}
 
-\item{pattern}{A logical matrix of items by factors, or \code{NULL}. \code{TRUE} is a free, unpenalized
-loading, \code{FALSE} is zero, and \code{NA} is left to the method. Row names are matched to the items,
-and column names name the factors.}
+\item{pattern}{A logical matrix of items by factors, a list of keys, or \code{NULL}. \code{TRUE} is a free,
+unpenalized loading, \code{FALSE} is zero, and \code{NA} is left to the method. Row names are matched to
+the items, and column names name the factors. A list frees its items, and makes all other
+loadings zero.}
 
-\item{orthogonal}{\code{TRUE} or \code{FALSE}. Keep the scores uncorrelated? For \code{"refined"} and
+\item{orthogonal}{\code{TRUE} or \code{FALSE}. Keep the factors uncorrelated? For \code{"refined"} and
 \code{"cardinality"}. It biases later regressions if the factors do correlate.}
 
 \item{unshrink}{\code{TRUE} or \code{FALSE}. Refit a LASSO solution on its pattern without the penalty?
@@ -71,32 +78,38 @@ covariance matrix.}
 largest standard deviations. Every item is standardized, so on an expression array the many
 probes that hold only noise otherwise count as much as the rest.}
 
-\item{seed}{A whole number, or \code{NULL} to draw one from R's generator. It fixes the random starts.}
+\item{seed}{A whole number, or \code{NULL} to draw one from R's generator. It fixes the random starts
+of the paper's methods, and the noise with which factors are counted.}
 
 \item{control}{The result of \code{\link[=resem_control]{resem_control()}}.}
 }
 \value{
-A list of class \code{resem}. Factors are ordered by explained variance, unless \code{pattern} or
-\code{nonzero} tells them apart, and each is signed so that its loadings sum to a positive number.\tabular{ll}{
+A list of class \code{resem}. Factors are ordered by \code{variance}, and signed so that their
+loadings sum to a positive number, unless keys, \code{pattern} or \code{nonzero} tell them apart.\tabular{ll}{
    Field \tab Content \cr
    \code{loadings} \tab Items by factors, standardized, with exact zeros \cr
+   \code{probability} \tab For the default method, that each loading is salient \cr
    \code{scores} \tab A row per input row, \code{NA} if it cannot be scored; \code{NULL} with \code{n_obs} \cr
-   \code{phi} \tab The correlations of the scores \cr
-   \code{pev}, \code{pev_pca}, \code{index} \tab The share of variance explained; that of PCA; the index \cr
-   \code{variance}, \code{communalities} \tab That share by factor, and within each item \cr
    \code{common} \tab Common-factor \code{loadings}, \code{uniqueness}, \code{phi} and \code{reliability} on this pattern \cr
+   \code{diagnostics} \tab A data frame of \code{kind} and \code{message}, without rows for a sound fit \cr
+   \code{phi} \tab The correlations of the scores \cr
+   \code{pev}, \code{pev_pca}, \code{index} \tab The share of variance that the scores explain; PCA's; the index \cr
+   \code{variance}, \code{communalities} \tab That share by factor, and within each item \cr
    \code{weights}, \code{center}, \code{scale} \tab Scores are the standardized items times \code{weights} \cr
    \code{method}, \code{nonzero}, \code{lambda}, \code{loss}, \code{seed} \tab How the solution was found \cr
    \code{converged}, \code{iterations}, \code{starts}, \code{starts_at_best} \tab The record of the search \cr
-   \code{selection} \tab The count that the index chose first, and how many were \code{added} and \code{dropped} \cr
+   \code{selection} \tab For \code{"two_step"}, the first count, and how many were \code{added} and \code{dropped} \cr
    \code{retention} \tab The result of \code{\link[=resem_factors]{resem_factors()}}, if that chose the number of factors \cr
 }
 
 
-Least-squares loadings are larger than common-factor ones, and scores correlate less than the
-factors do, because scores contain measurement error. \code{common} is free of both effects. If the
-pattern leaves the factors' correlations open, \code{common$phi} stays near that of the scores, and
-\code{common$converged} is \code{FALSE}.
+With the default method, \code{loadings} are the salient common-factor loadings. \code{common} then also
+has \code{all} the loadings, the \code{std_error} of the salient ones, and \code{small_sd}, the standard
+deviation of the small ones.
+
+Every method's scores are those of least squares on its pattern. They contain measurement
+error, so they correlate less than the factors do. A correlation in \code{common$phi} is \code{NA} if no
+row has items of both factors.
 
 A fit holds its \code{data}, with every column, and so does a file that it is saved in. To leave
 them out, pass \code{control = resem_control(keep_data = FALSE)}.
@@ -105,13 +118,23 @@ them out, pass \code{control = resem_control(keep_data = FALSE)}.
 Fits a regularized exploratory factor model: loadings with exact zeros, and a score on each
 factor for every row. It works with far more variables than rows, and with missing cells.
 }
-\section{Methods}{
+\section{The default method}{
 
-Every method returns loadings and scores that minimize the squared residuals of the standardized
-data. They differ in how they choose the zeros.\tabular{ll}{
+\code{"refined"} fits a common-factor model in which every loading has a small part, and a few have a
+salient part too. It learns from the data how large each kind is, so there is no cut-off to
+choose. It reports the loadings that are more likely salient than not, each with its standard
+error and that probability. The small loadings stay in the model, where they keep the factors'
+correlations honest. The result does not depend on the order, sign or scale of the columns, or on
+the seed. \code{vignette("methods", "resem")} has the criterion.
+}
+
+\section{The paper's methods}{
+
+The other methods are those of Le et al. (2026). Their loadings and scores minimize the squared
+residuals of the standardized data, as principal components do, so their loadings are larger
+than those of a factor analysis. Their Index of Sparseness acts as a fixed cut-off, which drops
+sound items when there are few factors.\tabular{ll}{
    Call \tab What runs \cr
-   \code{resem_fit(d)} \tab \code{\link[=resem_factors]{resem_factors()}} chooses the number of factors, then the next row \cr
-   \code{resem_fit(d, 5)} \tab \code{"refined"}: the Index of Sparseness solution, then re-tested \cr
    \code{method = "two_step"} \tab An orthogonal fit tuned by the index, then the LASSO at that count \cr
    \code{method = "cardinality"} \tab The count with the best index; rESEM-CC if \code{orthogonal = TRUE} \cr
    \code{nonzero = 25} \tab The best 25 loadings \cr
@@ -119,17 +142,27 @@ data. They differ in how they choose the zeros.\tabular{ll}{
    \code{lambda = 40} \tab rESEM-l1 at that penalty \cr
    \verb{method = "lasso", nonzero = 25} \tab The penalty that leaves 25 loadings, or the nearest count \cr
 }
+}
 
+\section{Diagnostics}{
 
-All but \code{"refined"} are the methods of Le et al. (2026). Their Index of Sparseness acts as a
-fixed cut-off, which drops sound items when there are few factors. \code{"refined"} therefore tests
-each loading again under the common-factor model. See \code{vignette("methods", "resem")}.
+\code{diagnostics} says when not to trust a fit. Each row is also given as a note, and printed.\tabular{ll}{
+   \code{kind} \tab Meaning \cr
+   \code{weak_factor} \tab A factor is no stronger than noise (default method) \cr
+   \code{few_rows} \tab Errors are expected in over 15\% of the pattern (default method) \cr
+   \code{heywood} \tab A unique variance is at its bound \cr
+   \code{merged_factors} \tab Two factors correlate at 0.9 or more \cr
+   \code{indefinite} \tab The given matrix has a negative eigenvalue \cr
+   \code{unidentified} \tab The data cannot tell some estimates. This is a warning \cr
+   \code{convergence} \tab The common-factor estimates are approximate \cr
+}
 }
 
 \examples{
 tests <- lavaan::HolzingerSwineford1939
-fit <- resem_fit(tests, 3, items = x1:x9, seed = 1)
+fit <- resem_fit(tests, list(visual = "x3", verbal = "x4", speed = "x7"), items = x1:x9)
 fit
+tidy(fit)
 
 # The cardinality constraint with uncorrelated scores, at nine loadings
 coef(resem_fit(tests, 3, items = x1:x9, nonzero = 9, orthogonal = TRUE, seed = 1))

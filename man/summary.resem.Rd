@@ -35,18 +35,23 @@ largest loadings.}
 \itemize{
 \item \code{loadings}: a row per \code{item}, sorted as printed, with its \code{label} if the data had labels, a
 column per factor, and its \code{communality}.
-\item \code{common_loadings}: the same under the common-factor model, with each item's \code{uniqueness}.
+\item \code{estimates}: what \code{\link[=tidy.resem]{tidy.resem()}} gives, with each loading's \code{std.error} and \code{probability}.
+\item \code{common_loadings}: as \code{loadings}, under the common-factor model, with each item's \code{uniqueness}.
 \item \code{factors}: each factor's number of nonzero loadings, the \code{items} in its scale, its share of
 the \code{variance}, the reliabilities, and its \code{reversed} items.
 \item \code{correlations}: each pair of factors, with the correlation of their \code{scores} and of the
 common \code{factors}.
+\item \code{indices}: one row, with \code{chisq}, \code{df}, \code{cfi}, \code{tli}, \code{rmsea} and \code{srmr}.
+\item \code{residuals}: the ten pairs of items, \code{lhs} and \code{rhs}, with the largest \code{residual} correlation.
+\item \code{diagnostics}: as in \code{\link[=resem_fit]{resem_fit()}}.
 \item \code{unused}: each \code{column} that is left out or loads on no factor, and the \code{reason}.
 \item \code{convergence}: one row.
 }
 }
 \description{
 Adds to the \link[=print.resem]{printout} the communalities, each factor's variance and reliability,
-the columns that are not used, and the convergence record. Each table is a data frame.
+the fit indices, the largest residual correlations, the columns that are not used, and the
+convergence record. Each table is a data frame.
 }
 \details{
 A factor's scale is the sum of the items that load on it most, with those of negative loading
@@ -54,6 +59,13 @@ reversed. \code{alpha} is Cronbach's alpha of that sum, and \code{alpha_std} tha
 items. With missing cells they rest on all observed pairs of answers. \code{omega} is the
 reliability of the standardized sum under the common-factor model, and \code{score_reliability} that
 of the factor's Bartlett scores. The alphas are \code{NA} for a fit that does not hold its data.
+
+The fit indices are those of the common-factor model, as 'lavaan' defines them. The default
+method's small loadings are part of that model, and use up degrees of freedom as far as they
+follow the data; \code{\link[=resem_cfa]{resem_cfa()}} tests the pattern without them. With missing cells, or imputed
+ones, the indices rest on the full-information likelihood of the observed cells. They are \code{NA}
+with no more rows than items, for a singular matrix, and where so many cells are missing that
+the unrestricted model is not found in a few seconds.
 }
 \examples{
 fit <- resem_fit(mtcars, 2)

@@ -28,10 +28,12 @@ to return with its own scores. \code{NULL} gives the incomplete data with the me
 \value{
 A data frame.
 \itemize{
-\item \code{tidy()}: a row per loading, with its \code{term} (\code{"f1=~x1"}), \code{factor}, \code{item}, least-squares
-\code{estimate}, and \code{common}, the standardized loading under the common-factor model.
+\item \code{tidy()}: a row per loading, with its \code{term} (\code{"f1=~x1"}), \code{factor}, \code{item} and \code{estimate}.
+The default method adds its \code{std.error} and the \code{probability} that it is salient, which are
+\code{NA} for the others. The standard error takes the pattern as given. \code{common} is the loading
+under the common-factor model, whatever the method.
 \item \code{glance()}: \code{nobs}, \code{items}, \code{factors}, \code{method}, \code{nonzero}, \code{lambda}, \code{pev}, \code{pev_pca},
-\code{index} and \code{converged}.
+\code{index}, \code{converged}, and the fit indices of \code{\link[=summary.resem]{summary.resem()}}.
 \item \code{augment()}: every row and column of the data as they were given, and a column of scores per
 factor. An \code{ExpressionSet} or \code{SummarizedExperiment} gives its sample data. No column is
 overwritten: if the data have an \code{f1}, that factor's scores are \code{f1_score}.

@@ -1,21 +1,21 @@
 //! The factor fit, its scores, and the number of factors.
 
 use extendr_api::prelude::*;
-use faer::MatRef;
+use faer::{Mat, MatRef};
 use resem_core::Result;
 use resem_core::common::pattern::{Entry, Pattern};
 use resem_core::common::predict::score;
 use resem_core::common::{FactorModel, PhiStructure};
 use resem_core::data::Source;
 use resem_core::data::scaling::Scaling;
-use resem_core::explore::retention::{self, Spectrum, retain};
-use resem_core::explore::{Count, Lambda, Method, Settings, curve, fit};
+use resem_core::explore::retention::{self, retain};
+use resem_core::explore::{Count, Flaws, Lambda, Method, Settings, agreement, curve, fit};
 use resem_core::least_squares::budget::Budget;
 use resem_core::moments::Moments;
 
 use crate::args::{Args, unknown};
 use crate::job;
-use crate::value::{each, record};
+use crate::value::{Value, each, record};
 
 /// Reads the list that `fit_settings()` makes in R.
 pub fn settings(args: &Args) -> Result<Settings> {
@@ -47,29 +47,40 @@ pub fn settings(args: &Args) -> Result<Settings> {
         factors,
         method,
         pattern: args.get::<Option<_>>("pattern")?.map(pattern),
-        phi_structure: match args.get("orthogonal")? {
-            true => PhiStructure::Identity,
-            false => PhiStructure::Free,
-        },
+        keys: optional_matrix(args, "keys")?,
+        phi_structure: phi_structure(args)?,
         unshrink: args.get("unshrink")?,
         budget: Budget {
             starts: args.get("starts")?,
-            start: (args.get::<Option<MatRef<f64>>>("start")?).map(|start| start.to_owned()),
+            start: optional_matrix(args, "start")?,
             tolerance: args.get_or("tolerance", usual.tolerance)?,
             max_iterations: args.get_or("max_iterations", usual.max_iterations)?,
         },
         min_items: args.get("min_items")?,
-        min_loading: args.get("min_loading")?,
+        min_loading: args.get_or("min_loading", 0.0)?,
     })
 }
 
-/// Reads a list like `fit$common`, for uses that leave Phi as it is or set it free.
+fn optional_matrix(args: &Args, name: &str) -> Result<Option<Mat<f64>>> {
+    Ok((args.get::<Option<MatRef<f64>>>(name)?).map(|matrix| matrix.to_owned()))
+}
+
+fn phi_structure(args: &Args) -> Result<PhiStructure> {
+    Ok(match args.get("orthogonal")? {
+        true => PhiStructure::Identity,
+        false => PhiStructure::Free,
+    })
+}
+
+/// Reads what `working_model()` returns in R.
 pub fn common(args: &Args) -> Result<FactorModel> {
+    let args = args.list("common")?;
     Ok(FactorModel {
         loadings: args.get::<MatRef<f64>>("loadings")?.to_owned(),
+        small: optional_matrix(args, "small")?,
         uniqueness: args.get("uniqueness")?,
         phi: args.get::<MatRef<f64>>("phi")?.to_owned(),
-        phi_structure: PhiStructure::Free,
+        phi_structure: phi_structure(args)?,
     })
 }
 
@@ -98,6 +109,8 @@ fn factor_fit(args: Robj) -> Robj {
         let (source, settings) = (source(args)?, settings(args)?);
         let moments = Moments::estimate(source, settings.factors, exec)?;
         let fit = fit(&moments, &settings, args.seed()?, exec)?;
+        let errors = fit.standard_errors(&moments, exec)?;
+        let flaws = Flaws::of(source, &moments, &fit.common, exec)?;
         // Scoring takes the room that the compressed data leave.
         drop(moments.covariance);
         let (scaling, common, weights) = (moments.scaling, fit.common, fit.weights.as_ref());
@@ -105,7 +118,8 @@ fn factor_fit(args: Robj) -> Robj {
             Source::Rows { values, .. } => Some(score(values, &scaling, weights, &common, exec)?),
             Source::Covariance { .. } => None,
         };
-        let reliability = common.reliability();
+        let (reliability, salient, salience) =
+            (common.reliability(), common.salient(), fit.salience);
         Ok(record! {
             loadings: fit.loadings, scores: scores, phi: fit.phi,
             pev: fit.point.pev, pev_pca: fit.pev_pca, index: fit.point.index,
@@ -115,9 +129,15 @@ fn factor_fit(args: Robj) -> Robj {
             variance: fit.variance, communalities: fit.communalities,
             weights: fit.weights, center: scaling.center, scale: scaling.scale,
             common: record! {
-                loadings: common.loadings, uniqueness: common.uniqueness, phi: common.phi,
+                loadings: salient, uniqueness: common.uniqueness, phi: common.phi,
                 reliability: reliability, converged: fit.common_status.converged(),
             },
+            salience: salience.map(|salience| record! {
+                probability: salience.probability, all: common.loadings, std_error: errors,
+                small_sd: salience.tau, small_count: salience.small_count,
+            }),
+            spectrum: record! { leading: fit.eigenvalues, negative: flaws.negative },
+            unseen: flaws.unseen,
             selection: fit.selection.map(|first| record! {
                 nonzero: first.point.nonzero, index: first.point.index,
                 added: first.added, dropped: first.dropped,
@@ -142,10 +162,20 @@ fn factor_curve(args: Robj) -> Robj {
 }
 
 #[extendr]
+fn factor_agreement(args: Robj) -> Robj {
+    job::start(args, |args, exec| {
+        let found = agreement(source(args)?, &common(args)?, exec)?;
+        Ok(Value::from(found.map(|found| {
+            record! { chisq: found.chisq, baseline: found.baseline, residuals: found.residuals }
+        })))
+    })
+}
+
+#[extendr]
 fn factor_scores(args: Robj) -> Robj {
     job::start(args, |args, exec| {
         let (values, weights) = (args.get("values")?, args.get("weights")?);
-        let model = common(args.list("common")?)?;
+        let model = common(args)?;
         Ok(score(values, &scaling(args)?, weights, &model, exec)?.into())
     })
 }
@@ -158,16 +188,24 @@ fn retention_start(args: Robj) -> Robj {
             quantile: args.get("quantile")?,
             max_factors: args.get("max_factors")?,
         };
-        let spectrum = Spectrum::of(source(args)?, exec)?;
-        let found = retain(&spectrum, &settings, args.seed()?, exec)?;
+        let found = retain(source(args)?, &settings, args.seed()?, exec)?;
+        let tried = Vec::from_iter(found.evidence.tried);
         Ok(record! {
+            tried: record! {
+                factors: each(&tried, |fit| fit.0), evidence: each(&tried, |fit| fit.1.evidence),
+                major: each(&tried, |fit| fit.1.major),
+            },
+            adequacy: found.evidence.adequacy.map(|found| record! {
+                kmo: found.kmo, item_kmo: found.item_kmo, log_determinant: found.log_determinant,
+            }),
             criteria: record! {
+                evidence: found.evidence.factors,
                 parallel: found.parallel.factors, kaiser: found.kaiser,
                 empirical_kaiser: found.empirical_kaiser, scree: found.scree,
                 eigenvalue_ratio: found.eigenvalue_ratio, growth_ratio: found.growth_ratio,
                 bai_ng: found.bai_ng,
             },
-            eigenvalues: spectrum.values,
+            eigenvalues: found.eigenvalues,
             noise_mean: found.parallel.mean, noise_quantile: found.parallel.quantile,
             threshold: found.parallel.threshold, max_factors: found.max_factors,
         })
@@ -178,6 +216,7 @@ extendr_module! {
     mod factor;
     fn factor_fit;
     fn factor_curve;
+    fn factor_agreement;
     fn factor_scores;
     fn retention_start;
 }

@@ -30,7 +30,7 @@ fn design<'a>(args: &'a Args) -> Result<Design<'a>> {
 #[extendr]
 fn structural_solve(args: Robj) -> Robj {
     job::start(args, |args, exec| {
-        let (values, start) = (args.get("values")?, common(args.list("common")?)?);
+        let (values, start) = (args.get("values")?, common(args)?);
         let moments = Moments::of_rows(values, start.phi.nrows(), exec)?;
         let (model, status) = measure(&moments, start, exec)?;
         drop(moments.covariance);
@@ -58,6 +58,7 @@ fn bootstrap_draws(args: Robj) -> Robj {
             },
             settings: settings(args)?,
             target: args.get("target")?,
+            least_squares: args.get("least_squares")?,
             design: args.get::<Option<_>>("design")?.map(design).transpose()?,
             correct: args.get("correct")?,
         };

@@ -6,7 +6,7 @@
 use faer::{Mat, MatRef};
 
 use super::FactorModel;
-use super::incidence::{Incidence, Stack};
+use super::incidence::{Incidence, Loading, Stack};
 use crate::data::holes::Holes;
 use crate::data::scaling::Scaling;
 use crate::error::require_memory;
@@ -22,6 +22,8 @@ const SCORED: f64 = 1e-3;
 pub struct Scores<'a> {
     pub model: &'a FactorModel,
     pub incidence: Incidence,
+    /// The positions among its loadings of the small ones, which are not estimated.
+    pub held: Vec<usize>,
     /// The row of the data in each position.
     pub order: Vec<usize>,
     /// y, with zeros in the missing cells.
@@ -59,6 +61,11 @@ impl<'a> Scores<'a> {
         }
 
         let incidence = Incidence::new(loadings.as_ref(), patterns);
+        let is_small = |&a: &usize| {
+            let Loading { item, factor, .. } = incidence.loadings[a];
+            (model.small.as_ref()).is_some_and(|small| small[(used[item], factor)] != 0.0)
+        };
+        let held = (0..incidence.loadings.len()).filter(is_small).collect();
         let mut ridge = Mat::zeros(factors, factors);
         for q in 0..factors {
             ridge[(q, q)] = RIDGE * (1.0 + loadings.col(q).squared_norm_l2());
@@ -74,6 +81,7 @@ impl<'a> Scores<'a> {
             values: incidence.by_pattern(sums.as_ref(), &errors),
             model,
             incidence,
+            held,
             order,
             items,
             sums,

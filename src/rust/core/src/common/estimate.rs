@@ -2,14 +2,10 @@
 
 use super::FactorModel;
 use super::pattern::{Entry, Pattern};
-use super::posterior::{Choice, FLOOR, Posterior};
+use super::posterior::{FLOOR, Layout, Posterior};
 use crate::covariance::Covariance;
 use crate::num::extrapolate::Extrapolation;
-use crate::num::subset::Subset;
 use crate::{Exec, Result, Status};
-
-/// A pattern has settled when a sweep changes no more than one row in this many.
-const RESTLESS: usize = 50;
 
 /// When sweeps stop.
 #[derive(Clone, Copy)]
@@ -31,28 +27,7 @@ impl Limits {
     }
 }
 
-/// Keeps every variable on the factors that it has.
-struct Fixed {
-    pattern: Pattern,
-    held: Vec<bool>,
-    subset: Subset,
-}
-
-impl Choice for Fixed {
-    #[inline(always)]
-    fn is_held(&self, item: usize) -> bool {
-        self.held[item]
-    }
-
-    #[inline(always)]
-    fn choose(&mut self, item: usize, gram: &[f64], cross: &[f64], _: &[f64], new: &mut [f64]) {
-        let free = |q| self.pattern.get(item, q) == Entry::Free;
-        self.subset.start(new.len(), gram, cross, free);
-        self.subset.coefficients(new.len(), new);
-    }
-}
-
-/// The estimates on the pattern of `model`, whose zeros stay zero.
+/// The estimates on the pattern of `model`, whose zeros and small loadings stay as they are.
 ///
 /// A factor with a single variable is taken to be that variable, since nothing tells their
 /// difference from error.
@@ -63,60 +38,47 @@ pub fn estimate(
     exec: Exec,
 ) -> Result<(FactorModel, Status)> {
     let (items, factors) = model.loadings.shape();
-    let mut fixed = Fixed {
-        pattern: Pattern::of(model.loadings.as_ref()),
-        held: (0..items).map(|j| covariance.variance(j) == 0.0).collect(),
-        subset: Subset::new(factors),
-    };
+    let pattern = Pattern::of(model.salient().as_ref());
+    let mut held: Vec<bool> = (0..items).map(|j| covariance.variance(j) == 0.0).collect();
     for q in 0..factors {
-        let mut members = (0..items).filter(|&j| model.loadings[(j, q)] != 0.0);
+        let mut members = (0..items).filter(|&j| pattern.get(j, q) == Entry::Free);
         if let (Some(only), None) = (members.next(), members.next()) {
-            (fixed.held[only], model.uniqueness[only]) = (true, FLOOR);
+            (held[only], model.uniqueness[only]) = (true, FLOOR);
         }
     }
-    let (_, status) = settle(covariance, &mut model, &mut fixed, limits, exec)?;
-    Ok((model, status))
-}
+    let small = model.small.take();
+    let layout = Layout {
+        pattern,
+        small,
+        held,
+    };
 
-/// Sweeps until the pattern and the estimates settle. Returns their criterion: the discrepancy plus
-/// the price of the pattern.
-pub fn settle(
-    covariance: &Covariance,
-    model: &mut FactorModel,
-    choice: &mut impl Choice,
-    limits: Limits,
-    exec: Exec,
-) -> Result<(f64, Status)> {
-    let (items, factors) = model.loadings.shape();
     let (mut swept, mut previous) = (model.clone(), model.clone());
     let mut extrapolation = Extrapolation::new(items, factors + 1);
-    let (mut criterion, mut extrapolated, mut converged) = (f64::INFINITY, false, false);
-    // The rows whose factors the last sweep changed.
-    let mut changes = 0;
+    let (mut discrepancy, mut extrapolated, mut converged) = (f64::INFINITY, false, false);
     for sweep in 0.. {
-        let posterior = Posterior::new(covariance, model, exec)?;
-        let value = posterior.discrepancy + choice.review(model.loadings.as_ref());
-        let gain = (criterion - value) / items as f64;
-        if gain < 0.0 && extrapolated && changes == 0 {
+        let posterior = Posterior::new(covariance, &mut model, exec)?;
+        let gain = (discrepancy - posterior.discrepancy) / items as f64;
+        if gain < 0.0 && extrapolated {
             model.copy_from(&swept);
             extrapolation.reset();
             extrapolated = false;
             continue;
         }
-        criterion = value;
-        let still = gain.abs() < limits.tolerance && changes <= items / RESTLESS;
+        discrepancy = posterior.discrepancy;
+        let still = gain.abs() < limits.tolerance;
         converged = still && !extrapolated;
         if converged || sweep >= limits.sweeps {
             break;
         }
         std::mem::swap(&mut swept, &mut previous);
-        swept.copy_from(model);
-        posterior.sweep(&mut swept, choice, exec)?;
-        changes = choice.changes();
-        if still || changes > items / RESTLESS {
+        swept.copy_from(&model);
+        posterior.sweep(&mut swept, &layout, exec)?;
+        if still {
             extrapolation.reset();
         }
-        extrapolated = extrapolation.propose(model, &swept, &previous);
+        extrapolated = extrapolation.propose(&mut model, &swept, &previous);
     }
-    Ok((criterion, Status::of(converged)))
+    model.small = layout.small;
+    Ok((model, Status::of(converged)))
 }

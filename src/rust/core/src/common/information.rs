@@ -8,7 +8,8 @@
 //! A change of the parameters is a vector of three parts: dL, one entry per nonzero loading; the
 //! relative change δ of each unique variance; and Z, where dΦ = ΦZΦ. Over a pattern's observed
 //! items, X = L'dL, T = Z + L'δL - X - X', and V = (Φ⁻¹ + M)⁻¹ is the factors' posterior covariance.
-//! The factors' scales are left free, so a statistic must not depend on them.
+//! The factors' scales are left free, so a statistic must not depend on them. The small loadings
+//! are taken as known, so their entries stay zero.
 
 use std::sync::OnceLock;
 
@@ -121,6 +122,7 @@ impl<'a> Information<'a> {
             out[b] += sum * loadings[a].value;
             out[first_item + loadings[a].item] -= sum * loadings[a].value * loadings[b].value;
         }
+        self.scores.held.iter().for_each(|&a| out[a] = 0.0);
         out
     }
 
@@ -250,6 +252,7 @@ impl<'a> Information<'a> {
                 + value * (f[pair] - k[pair]);
             of_items[item] += (through_posterior + value * k[pair] / 2.0) * loadings[b].value;
         }
+        self.scores.held.iter().for_each(|&a| of_loadings[a] = 0.0);
         let d_phi = between(self.phi, change.z);
         let whole = self.scores.order.len() as f64 * d_phi + k_total - 2.0 * f_total;
         let symmetric = 0.25 * (&whole + whole.transpose());

@@ -3,7 +3,7 @@
 use faer::{Mat, MatRef};
 
 use crate::num::align::Alignment;
-use crate::num::dense::product;
+use crate::num::dense::{product, row_products};
 use crate::num::extrapolate::Columns;
 use crate::num::simd::keep_if;
 use crate::num::square::Square;
@@ -13,6 +13,8 @@ use crate::num::square::Square;
 const START_UNIQUENESS: f64 = 0.05;
 const START_LOADING: f64 = 1.5;
 const START_CORRELATION: f64 = 0.99;
+/// Common-factor loadings are seldom above 1 or the least-squares ones, and never by this ratio.
+const RUNAWAY: f64 = 1.5;
 
 /// Which correlations the factors may have.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,6 +29,8 @@ pub enum PhiStructure {
 #[derive(Clone, Debug)]
 pub struct FactorModel {
     pub loadings: Mat<f64>,
+    /// The loadings that are not salient, with zeros for those that are. Estimation holds them.
+    pub small: Option<Mat<f64>>,
     pub uniqueness: Vec<f64>,
     pub phi: Mat<f64>,
     pub phi_structure: PhiStructure,
@@ -35,13 +39,7 @@ pub struct FactorModel {
 impl FactorModel {
     /// A starting point from least-squares loadings and the correlations of their scores.
     pub fn start(loadings: MatRef<f64>, phi: MatRef<f64>, phi_structure: PhiStructure) -> Self {
-        let structure = product(loadings, phi);
-        let mut uniqueness = vec![1.0; loadings.nrows()];
-        for (p, a) in loadings.col_iter().zip(structure.col_iter()) {
-            for ((psi, p), a) in uniqueness.iter_mut().zip(p.iter()).zip(a.iter()) {
-                *psi -= p * a;
-            }
-        }
+        let common = row_products(product(loadings, phi).as_ref(), loadings);
         let clamp = |faer::unzip!(p): faer::Zip!(&f64)| p.clamp(-START_LOADING, START_LOADING);
         let shrunk = |q, t| {
             if q == t {
@@ -52,10 +50,8 @@ impl FactorModel {
         };
         Self {
             loadings: faer::zip!(loadings).map(clamp),
-            uniqueness: uniqueness
-                .iter()
-                .map(|psi| psi.max(START_UNIQUENESS))
-                .collect(),
+            small: None,
+            uniqueness: Vec::from_iter(common.iter().map(|h| START_UNIQUENESS.max(1.0 - h))),
             phi: Mat::from_fn(phi.nrows(), phi.nrows(), shrunk),
             phi_structure,
         }
@@ -65,6 +61,20 @@ impl FactorModel {
     pub fn uncorrelated_start(loadings: MatRef<f64>, phi_structure: PhiStructure) -> Self {
         let identity = Mat::identity(loadings.ncols(), loadings.ncols());
         Self::start(loadings, identity.as_ref(), phi_structure)
+    }
+
+    /// The loadings with zeros in place of the small ones.
+    pub fn salient(&self) -> Mat<f64> {
+        let Some(small) = &self.small else {
+            return self.loadings.clone();
+        };
+        faer::zip!(&self.loadings, small).map(|faer::unzip!(&p, &small)| keep_if(small == 0.0, p))
+    }
+
+    /// Where a pattern does not identify the factors' correlations, the likelihood is flat, or rises
+    /// as two factors merge and their loadings grow to cancel. `usual` is the largest sound loading.
+    pub fn has_run_away(&self, usual: f64) -> bool {
+        !self.loadings.is_all_finite() || self.loadings.norm_max() > RUNAWAY * usual
     }
 
     /// B = diag(1/psi) P, and P'B, the inverse of the error covariance of Bartlett scores.
@@ -88,6 +98,7 @@ impl FactorModel {
     /// Reorders and reverses the factors.
     pub fn rearrange(&mut self, to: &Alignment) {
         self.loadings = to.columns(self.loadings.as_ref());
+        self.small = self.small.as_ref().map(|small| to.columns(small.as_ref()));
         self.phi = to.correlations(self.phi.as_ref());
     }
 

@@ -2,7 +2,8 @@
 
 use faer::{Mat, MatRef};
 
-use crate::num::simd::{count_nonzero, keep_if, vectorize};
+use crate::num::align::align;
+use crate::num::simd::{count_nonzero, vectorize};
 
 /// What is known of one loading beforehand.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,6 +68,23 @@ impl Pattern {
         1.0 - nonzero as f64 / self.entries.len() as f64
     }
 
+    /// Puts the factors of a start in the order that the entries suggest.
+    pub fn arrange(&self, start: Mat<f64>) -> Mat<f64> {
+        if self.is_open() {
+            return start;
+        }
+        let (items, factors) = start.shape();
+        let sizes = Mat::from_fn(items, factors, |j, q| start[(j, q)].powi(2));
+        let wanted = Mat::from_fn(items, factors, |j, q| match self.get(j, q) {
+            Entry::Free => 1.0,
+            // Most open loadings turn out zero.
+            Entry::Select => 0.1,
+            Entry::Zero => 0.0,
+        });
+        let order = align(sizes.as_ref(), wanted.as_ref()).order;
+        Mat::from_fn(items, factors, |j, q| start[(j, order[q])])
+    }
+
     pub fn is_open(&self) -> bool {
         self.count(Entry::Select) == self.entries.len()
     }
@@ -76,9 +94,4 @@ impl Pattern {
 pub fn nonzero(loadings: &Mat<f64>) -> usize {
     let column = |q| vectorize!(count_nonzero(loadings.col_as_slice(q)));
     (0..loadings.ncols()).map(column).sum()
-}
-
-/// Zeroes the `loadings` that are zero in `model`.
-pub fn keep_zeros(loadings: &mut Mat<f64>, model: &Mat<f64>) {
-    faer::zip!(loadings, model).for_each(|faer::unzip!(x, p)| *x = keep_if(*p != 0.0, *x));
 }

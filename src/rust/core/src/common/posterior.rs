@@ -4,13 +4,14 @@
 //! means YBV. Taking one variable out of both is a rank-one change, and its regression on the means
 //! that remain maximizes the likelihood over its own loadings and unique variance.
 
-use faer::MatRef;
+use faer::Mat;
 
+use super::pattern::{Entry, Pattern};
 use super::{FactorModel, PhiStructure};
 use crate::covariance::{Covariance, Image};
 use crate::num::dense::Eigen;
-use crate::num::simd::{add_scaled, count_nonzero, dot, keep_if, scratch, unroll};
-use crate::num::square::Square;
+use crate::num::simd::{add_scaled, count_nonzero, dot, keep_if, scratch, unroll, vectorize};
+use crate::num::square::{Square, invert};
 use crate::num::subset::Subset;
 use crate::{Exec, Result};
 
@@ -24,29 +25,41 @@ const LEAST_SIGNAL: f64 = 1e-3;
 const APART: f64 = 1.0 - 1e-6;
 /// The bisections that find a share to ten digits.
 const HALVINGS: usize = 36;
+/// The standard deviation that stands for loadings which are exactly zero.
+const NO_SMALL: f64 = 1e-8;
 
-/// Says which factors each variable loads on.
-pub trait Choice {
-    /// Whether sweeps leave a variable as it is.
-    fn is_held(&self, item: usize) -> bool;
+/// What a sweep estimates.
+pub struct Layout {
+    /// The loadings that are free. The others have their value in `small`, or else are zero.
+    pub pattern: Pattern,
+    pub small: Option<Mat<f64>>,
+    /// The variables that it leaves as they are.
+    pub held: Vec<bool>,
+}
 
-    /// Writes to `new` the regression of a variable with the loadings `old` on factors with the
-    /// cross-products `gram`, with which it has the covariances `cross`.
-    fn choose(&mut self, item: usize, gram: &[f64], cross: &[f64], old: &[f64], new: &mut [f64]);
+/// One variable's regression on factors, with the memory that the next one reuses.
+struct Regression<'a> {
+    layout: &'a Layout,
+    subset: Subset,
+    left: Vec<f64>,
+}
 
-    /// Prepares for a sweep, and returns the price of the pattern on the discrepancy's scale.
-    fn review(&mut self, _loadings: MatRef<f64>) -> f64 {
-        0.0
-    }
-
-    /// The rows whose factors have changed since the review.
-    fn changes(&self) -> usize {
-        0
-    }
-
-    /// The least unique variance.
-    fn floor(&self) -> f64 {
-        FLOOR
+impl Regression<'_> {
+    /// Writes to `p` the loadings of a variable on factors with the cross-products `gram`, with
+    /// which it has the covariances `cross`.
+    #[inline(always)]
+    fn run(&mut self, item: usize, gram: &[f64], cross: &[f64], p: &mut [f64]) {
+        let (size, Layout { pattern, small, .. }) = (p.len(), self.layout);
+        let left = &mut self.left[..size];
+        left.copy_from_slice(cross);
+        if let Some(small) = small {
+            (0..size).for_each(|q| add_scaled(left, -small[(item, q)], &gram[q * size..]));
+        }
+        (self.subset).start(size, gram, left, |q| pattern.get(item, q) == Entry::Free);
+        self.subset.coefficients(size, p);
+        if let Some(small) = small {
+            (0..size).for_each(|q| p[q] += small[(item, q)]);
+        }
     }
 }
 
@@ -58,18 +71,35 @@ pub struct Posterior<'a> {
 }
 
 /// The factors given the data: V, and the cross-products of their means.
-struct Factors {
-    spread: Square,
-    gram: Square,
+pub struct Factors {
+    pub spread: Square,
+    pub gram: Square,
+    /// log det(I + Phi P'B).
+    log_determinant: f64,
 }
 
 impl Factors {
-    /// From P'B and `cross` = B'SB. Also returns log det(I + Phi P'B).
-    fn new(phi: &Square, information: &Square, cross: &Square) -> (Self, f64) {
+    /// From P'B and `cross` = B'SB.
+    pub fn new(phi: &Square, information: &Square, cross: &Square) -> Self {
         let (precision, prior) = phi.invert();
         let (spread, posterior) = precision.plus(information).invert();
-        let gram = cross.between(spread.as_ref());
-        (Self { spread, gram }, prior + posterior)
+        Self {
+            gram: cross.between(spread.as_ref()),
+            spread,
+            log_determinant: prior + posterior,
+        }
+    }
+
+    /// log det Sigma + tr(S Sigma^-1).
+    pub fn discrepancy(&self, covariance: &Covariance, uniqueness: &[f64], cross: &Square) -> f64 {
+        let mut unique = 0.0;
+        // One logarithm serves a run of variables; the floor keeps their product in range.
+        for (run, psi) in uniqueness.chunks(64).enumerate() {
+            let share = |(k, psi)| covariance.variance(64 * run + k) / psi;
+            let shares: f64 = psi.iter().enumerate().map(share).sum();
+            unique += psi.iter().product::<f64>().ln() + shares;
+        }
+        self.log_determinant + unique - dot(&self.spread.cells, &cross.cells)
     }
 
     /// Takes in a variable with loadings `p` and unique variance `psi`, or takes it out if `psi` is
@@ -117,22 +147,25 @@ impl Factors {
         (residual, uncertain)
     }
 
-    /// The best loadings on the pattern of `p` with the unique variance at its floor. They solve
-    /// (gram + kappa V) p = cross, where kappa is the share by which the model overstates the residual.
+    /// The best loadings with the unique variance at its floor. They solve (gram + kappa V) p = cross,
+    /// where kappa is the share by which the model overstates the residual.
     #[cold]
-    fn hold_at_floor(&self, floor: f64, p: &mut [f64], cross: &[f64]) {
-        let size = p.len();
-        let used: Vec<bool> = p.iter().map(|&p| p != 0.0).collect();
-        let (mut subset, mut gram) = (Subset::new(size), self.gram.cells.clone());
+    fn hold_at_floor(
+        &self,
+        regression: &mut Regression,
+        item: usize,
+        cross: &[f64],
+        p: &mut [f64],
+    ) {
+        let (size, mut gram) = (p.len(), self.gram.cells.clone());
         let (mut low, mut high) = (0.0, 1.0);
         for _ in 0..HALVINGS {
             let kappa = 0.5 * (low + high);
             gram.copy_from_slice(&self.gram.cells);
             add_scaled(&mut gram, kappa, &self.spread.cells);
-            subset.start(size, &gram, cross, |q| used[q]);
-            subset.coefficients(size, p);
+            regression.run(item, &gram, cross, p);
             let (residual, uncertain) = self.residual(size, p, cross);
-            match 1.0 - residual / (floor + uncertain) > kappa {
+            match 1.0 - residual / (FLOOR + uncertain) > kappa {
                 true => low = kappa,
                 false => high = kappa,
             }
@@ -157,7 +190,7 @@ fn best_phi(model: &FactorModel, information: &Square, cross: &Square) -> Result
     // Two EM steps.
     let mut phi = Square::copy_of(model.phi.as_ref());
     for _ in 0..2 {
-        let Factors { spread, gram } = Factors::new(&phi, information, cross).0;
+        let Factors { spread, gram, .. } = Factors::new(&phi, information, cross);
         phi = gram.plus(&spread);
         for i in (0..size * size).filter(|i| i % (size + 1) != 0) {
             phi.cells[i] *= keep_if(free, APART);
@@ -181,8 +214,7 @@ impl<'a> Posterior<'a> {
             phi.as_mut().copy_from(&model.phi);
         }
 
-        let scale: Vec<f64> = (0..phi.size).map(|q| phi[(q, q)].sqrt()).collect();
-        phi.rescale(&scale.iter().map(|x| x.recip()).collect::<Vec<_>>());
+        let scale = phi.standardize();
         model.phi.copy_from(phi.as_ref());
         information.rescale(&scale);
         cross.rescale(&scale);
@@ -191,40 +223,50 @@ impl<'a> Posterior<'a> {
             image.rescale(q, scale[q]);
         }
 
-        let (factors, log_determinant) = Factors::new(&phi, &information, &cross);
-        let mut unique = 0.0;
-        // One logarithm serves a run of variables; the floor keeps their product in range.
-        for (run, psi) in model.uniqueness.chunks(64).enumerate() {
-            let share = |(k, psi)| covariance.variance(64 * run + k) / psi;
-            let shares: f64 = psi.iter().enumerate().map(share).sum();
-            unique += psi.iter().product::<f64>().ln() + shares;
-        }
-        let discrepancy = log_determinant + unique - dot(&factors.spread.cells, &cross.cells);
+        let factors = Factors::new(&phi, &information, &cross);
         Ok(Self {
-            discrepancy,
+            discrepancy: factors.discrepancy(covariance, &model.uniqueness, &cross),
             image,
             factors,
         })
     }
 
-    /// Updates each variable in turn, on the factors that are chosen for it.
-    pub fn sweep(
-        mut self,
-        model: &mut FactorModel,
-        choice: &mut impl Choice,
-        exec: Exec,
-    ) -> Result<()> {
-        unroll!(model.phi.nrows(), |size| {
+    /// Updates each variable in turn.
+    pub fn sweep(mut self, model: &mut FactorModel, layout: &Layout, exec: Exec) -> Result<()> {
+        let factors = model.phi.nrows();
+        let mut regression = Regression {
+            layout,
+            subset: Subset::new(factors),
+            left: vec![0.0; factors],
+        };
+        unroll!(factors, |size| {
             let (mut stack, mut heap) = ([0.0; 96], Vec::new());
-            let scratch = scratch(6 * size, &mut stack, &mut heap);
+            let scratch = scratch(5 * size, &mut stack, &mut heap);
             for item in 0..model.uniqueness.len() {
                 exec.check()?;
-                if !choice.is_held(item) {
-                    self.update(size, item, model, choice, scratch);
+                if !layout.held[item] {
+                    self.update(size, item, model, &mut regression, scratch);
                 }
             }
             Ok(())
         })
+    }
+
+    /// Takes variable `item` out of the factors. Writes its loadings to `p`, and its covariances
+    /// with the means that remain to `cross`.
+    #[inline(always)]
+    fn take_out(&mut self, item: usize, model: &FactorModel, [p, cross, spare]: [&mut [f64]; 3]) {
+        let (size, psi) = (p.len(), model.uniqueness[item]);
+        for q in 0..size {
+            p[q] = model.loadings[(item, q)];
+            spare[q] = self.image.get(item, q, p[q] / psi);
+        }
+        for (q, cell) in cross.iter_mut().enumerate() {
+            *cell = dot(&spare[..size], &self.factors.spread.cells[q * size..]);
+        }
+        if count_nonzero(p) > 0 {
+            self.factors.absorb(size, p, -psi, cross, spare);
+        }
     }
 
     /// Takes variable `item` out, estimates it afresh from the others, and takes it in again.
@@ -234,38 +276,67 @@ impl<'a> Posterior<'a> {
         size: usize,
         item: usize,
         model: &mut FactorModel,
-        choice: &mut impl Choice,
+        regression: &mut Regression,
         scratch: &mut [f64],
     ) {
         let (spare, rest) = scratch.split_at_mut(2 * size);
         let (old, rest) = rest.split_at_mut(size);
-        let (new, rest) = rest.split_at_mut(size);
-        let (image, cross) = rest.split_at_mut(size);
-        let old_psi = model.uniqueness[item];
-        for q in 0..size {
-            old[q] = model.loadings[(item, q)];
-            image[q] = self.image.get(item, q, old[q] / old_psi);
-        }
-        for (q, cell) in cross.iter_mut().enumerate() {
-            *cell = dot(image, &self.factors.spread.cells[q * size..]);
-        }
-        if count_nonzero(old) > 0 {
-            self.factors.absorb(size, old, -old_psi, cross, spare);
-        }
-        choice.choose(item, &self.factors.gram.cells, cross, old, new);
+        let (new, cross) = rest.split_at_mut(size);
+        self.take_out(item, model, [old, cross, spare]);
+        regression.run(item, &self.factors.gram.cells, cross, new);
         let mut psi = 1.0;
         if count_nonzero(new) > 0 {
             let (residual, uncertain) = self.factors.residual(size, new, cross);
-            psi = (residual - uncertain).max(choice.floor());
-            if psi == choice.floor() {
-                self.factors.hold_at_floor(psi, new, cross);
+            psi = (residual - uncertain).max(FLOOR);
+            if psi == FLOOR {
+                self.factors.hold_at_floor(regression, item, cross, new);
             }
             self.factors.absorb(size, new, psi, cross, spare);
         }
-        model.uniqueness[item] = psi;
+        let old_psi = std::mem::replace(&mut model.uniqueness[item], psi);
         for q in 0..size {
             model.loadings[(item, q)] = new[q];
             self.image.add(item, q, new[q] / psi - old[q] / old_psi);
         }
+    }
+
+    /// The standard errors of the salient loadings, and NaN for the others. The small ones have the
+    /// standard deviation `tau`, and each variable was observed `counts` times.
+    ///
+    /// A row of loadings is a standardized regression on the factors as the other variables measure
+    /// them, and has that variance (Yuan and Chan, 2011).
+    pub fn standard_errors(
+        mut self,
+        model: &FactorModel,
+        tau: f64,
+        counts: &[f64],
+        exec: Exec,
+    ) -> Result<Mat<f64>> {
+        let (salient, size) = (model.salient(), model.phi.nrows());
+        let mut errors = Mat::full(counts.len(), size, f64::NAN);
+        let [mut p, mut cross, mut spare] = [size, size, 2 * size].map(|length| vec![0.0; length]);
+        let [mut precision, mut variance, mut mix] = [(); 3].map(|()| vec![0.0; size * size]);
+        let is_salient = |j, q| salient[(j, q)] != 0.0;
+        for j in (0..counts.len()).filter(|&j| (0..size).any(|q| is_salient(j, q))) {
+            exec.check()?;
+            vectorize!({
+                self.take_out(j, model, [&mut p, &mut cross, &mut spare]);
+                let (gram, n) = (&self.factors.gram, counts[j]);
+                let noise = self.factors.residual(size, &p, &cross).0.max(FLOOR);
+                precision.fill(0.0);
+                add_scaled(&mut precision, n / noise, &gram.cells);
+                for q in (0..size).filter(|&q| !is_salient(j, q)) {
+                    precision[q * (size + 1)] += tau.max(NO_SMALL).powi(-2);
+                }
+                let identified = invert(size, &precision, &mut variance, &mut mix).1;
+                for q in (0..size).filter(|&q| identified && is_salient(j, q)) {
+                    let shared = dot(&p, &gram.cells[q * size..]).powi(2) / gram[(q, q)];
+                    let standardizing = p[q] * p[q] * (1.0 - 2.0 * noise - shared) / n;
+                    errors[(j, q)] = (variance[q * (size + 1)] + standardizing).sqrt();
+                }
+                (self.factors).absorb(size, &p, model.uniqueness[j], &mut cross, &mut spare);
+            });
+        }
+        Ok(errors)
     }
 }

@@ -62,6 +62,7 @@ mod tests {
         let draw = |threads| {
             let model = FactorModel {
                 loadings: mat![[0.8, 0.0], [0.0, -0.5], [0.6, 0.4]],
+                small: None,
                 uniqueness: vec![0.36, 2.0, 0.0],
                 phi: mat![[1.0, 0.5], [0.5, 1.0]],
                 phi_structure: crate::common::PhiStructure::Free,

@@ -20,6 +20,8 @@ pub fn indefinite() -> Error {
 pub struct Components {
     pub variances: Vec<f64>,
     pub loadings: Mat<f64>,
+    /// The sum of the squared correlations, on both sides of the diagonal.
+    pub squares: f64,
     pub status: Status,
 }
 
@@ -38,10 +40,19 @@ impl Covariance {
     /// All eigenvalues of S that can be nonzero, from the largest down. When J > N they leave out
     /// the variance that missing cells hide.
     pub fn eigenvalues(&self, exec: Exec) -> Result<Vec<f64>> {
-        if self.is_wide() {
-            return eigenvalues(outer_product(self.stored.as_ref(), exec)?.as_ref(), exec);
-        }
-        eigenvalues(self.stored.as_ref(), exec)
+        eigenvalues(
+            self.row_products(exec)?
+                .as_ref()
+                .unwrap_or(&self.stored)
+                .as_ref(),
+            exec,
+        )
+    }
+
+    /// When J > N, the matrix Z Z', which has the nonzero eigenvalues of S.
+    pub fn row_products(&self, exec: Exec) -> Result<Option<Mat<f64>>> {
+        let products = || outer_product(self.stored.as_ref(), exec);
+        self.is_wide().then(products).transpose()
     }
 
     /// The error for data in which no scores on this many factors can be found.
@@ -59,10 +70,14 @@ impl Covariance {
 
     /// The first `count` components, or as many as the rank allows.
     pub fn components(&self, count: usize, exec: Exec) -> Result<Components> {
-        let (eigen, status) = match self.is_wide() {
-            true => self.leading_of_rows(count, exec)?,
-            false => leading(self.stored.as_ref(), count, exec)?,
-        };
+        let products = self.row_products(exec)?;
+        let matrix = products.as_ref().unwrap_or(&self.stored);
+        let (mut eigen, mut status) = leading(matrix.as_ref(), count, exec)?;
+        if self.is_wide() {
+            (eigen, status) = self.leading_of_rows(eigen, status, exec)?;
+        }
+        let seen = |j| self.variance(j) - self.unseen.get(j).unwrap_or(&0.0);
+        let diagonal: f64 = (0..self.items()).map(|j| seen(j).powi(2)).sum();
         let Eigen {
             values: variances,
             vectors: mut loadings,
@@ -76,14 +91,14 @@ impl Covariance {
         Ok(Components {
             variances,
             loadings,
+            squares: matrix.squared_norm_l2() - diagonal,
             status,
         })
     }
 
     /// Z' takes the eigenvectors of Z Z' to those of Z'Z, which start the search for those of S.
-    fn leading_of_rows(&self, count: usize, exec: Exec) -> Result<(Eigen, Status)> {
+    fn leading_of_rows(&self, eigen: Eigen, status: Status, exec: Exec) -> Result<(Eigen, Status)> {
         let z = self.stored.as_ref();
-        let (eigen, status) = leading(outer_product(z, exec)?.as_ref(), count, exec)?;
         let Eigen { values, vectors } = up_to_rank(eigen);
         let unit = |i, k: usize| vectors[(i, k)] / values[k].sqrt();
         let units = Mat::from_fn(z.nrows(), values.len(), unit);

@@ -3,9 +3,10 @@
 use faer::Mat;
 
 use super::method;
+use super::salience::Salience;
 use super::settings::{Count, Method, Settings};
 use crate::common::estimate::{Limits, estimate};
-use crate::common::pattern::keep_zeros;
+use crate::common::posterior::Posterior;
 use crate::common::{FactorModel, PhiStructure};
 use crate::least_squares::alternate::Solution;
 use crate::least_squares::engine::{Engine, Point};
@@ -20,11 +21,10 @@ use crate::{Exec, Result, Status};
 
 /// Loadings whose sum is below this cancel, as far as the iterations can tell.
 const CANCEL: f64 = 1e-5;
-/// Common-factor loadings are seldom above 1 or the least-squares ones, and never by this ratio.
-const RUNAWAY: f64 = 1.5;
 
 #[derive(Clone, Debug)]
 pub struct Fit {
+    /// The least-squares loadings.
     pub loadings: Mat<f64>,
     /// The scores are the standardized data times these.
     pub weights: Mat<f64>,
@@ -35,6 +35,8 @@ pub struct Fit {
     pub communalities: Vec<f64>,
     pub point: Point,
     pub pev_pca: f64,
+    /// The leading eigenvalues of the correlation matrix.
+    pub eigenvalues: Vec<f64>,
     /// Equation 4 or 5, for the loadings that are returned.
     pub loss: f64,
     /// The worst among the stages that the loadings rest on.
@@ -46,6 +48,8 @@ pub struct Fit {
     pub common: FactorModel,
     /// The worst among the stages that `common` rests on.
     pub common_status: Status,
+    /// For the default method.
+    pub salience: Option<Salience>,
 }
 
 /// What the Index of Sparseness chose first, and how the returned pattern differs from that.
@@ -65,6 +69,7 @@ pub fn fit(moments: &Moments, settings: &Settings, seed: u64, exec: Exec) -> Res
         found,
         sparse,
         common,
+        salience,
     } = method::run(&engine, settings, exec)?;
     let (mut best, threshold, budget) = (found.best, found.threshold, &settings.budget);
     let iterations = best.iterations;
@@ -73,7 +78,8 @@ pub fn fit(moments: &Moments, settings: &Settings, seed: u64, exec: Exec) -> Res
         .fold(best.status, |worst, first| worst.max(first.status));
 
     let mut problem = engine.problem(Rule::UNPENALIZED, settings.phi_structure);
-    let unfinished = settings.phi_structure == PhiStructure::Free && budget.start.is_none();
+    let searched = budget.start.is_none() && common.is_none();
+    let unfinished = settings.phi_structure == PhiStructure::Free && searched;
     if let Some(threshold) = threshold.filter(|_| !settings.unshrink) {
         problem = lasso::problem(&engine, threshold);
     } else if threshold.is_some() || (unfinished && status.converged()) {
@@ -89,14 +95,10 @@ pub fn fit(moments: &Moments, settings: &Settings, seed: u64, exec: Exec) -> Res
     let (variance, communalities) = explained(&solver.scores, &loadings, total);
     drop(solver);
 
-    let (common, common_status) = common_model(
-        moments,
-        &loadings,
-        &phi,
-        common,
-        settings.phi_structure,
-        exec,
-    )?;
+    let (common, common_status) = match common {
+        Some(estimates) => estimates,
+        None => common_model(moments, &loadings, &phi, settings.phi_structure, exec)?,
+    };
     let mut fit = Fit {
         selection: sparse.map(|first| selection(&engine, &first, &loadings)),
         loadings,
@@ -106,6 +108,7 @@ pub fn fit(moments: &Moments, settings: &Settings, seed: u64, exec: Exec) -> Res
         communalities,
         point: engine.point(objective, threshold),
         pev_pca: engine.pev_pca,
+        eigenvalues: engine.eigenvalues.clone(),
         loss: moments.n * (total - objective.value).max(0.0),
         status: status.max(engine.status),
         iterations,
@@ -113,53 +116,57 @@ pub fn fit(moments: &Moments, settings: &Settings, seed: u64, exec: Exec) -> Res
         starts_at_best: found.starts.1,
         common,
         common_status,
+        salience,
     };
-    // The largest factor comes first, unless the user's pattern or counts have told them apart.
-    let counted = matches!(settings.method, Method::Cardinality(Count::PerFactor(_)));
-    let by_variance = f64::from(engine.pattern.is_open() && !counted);
-    let order = descending(settings.factors, |q| by_variance * fit.variance[q]);
-    let sign = |&q: &usize| direction(fit.loadings.col_as_slice(q));
-    let signs = order.iter().map(sign).collect();
-    fit.rearrange(&Alignment {
-        order,
-        signs,
-        congruence: vec![],
-    });
+    fit.rearrange(&arrangement(&fit, settings, engine.pattern.is_open()));
     Ok(fit)
 }
 
-/// The common-factor estimates on the pattern of `loadings`, from those that `chose` it, if any.
+/// The factors go in the order of the user's pattern, counts or keys, and otherwise by size.
+fn arrangement(fit: &Fit, settings: &Settings, open: bool) -> Alignment {
+    let loadings = fit.reported();
+    let tied = !open || matches!(settings.method, Method::Cardinality(Count::PerFactor(_)));
+    // The correlations with the factors find a key's place even if its loading is zero.
+    let structure = || product(fit.common.loadings.as_ref(), fit.common.phi.as_ref());
+    let keyed = (settings.keys.as_ref()).map(|keys| (keys, &loadings + 0.1 * structure()));
+    let order = match &keyed {
+        _ if tied => (0..settings.factors).collect(),
+        Some((keys, marks)) => align(marks.as_ref(), keys.as_ref()).order,
+        None => descending(settings.factors, |q| fit.variance[q]),
+    };
+    let sign = |(place, &q): (usize, &usize)| match &keyed {
+        Some((keys, marks)) => f64::signum(keys.col(place).transpose() * marks.col(q)),
+        None => direction(loadings.col_as_slice(q)),
+    };
+    Alignment {
+        signs: order.iter().enumerate().map(sign).collect(),
+        order,
+        congruence: vec![],
+    }
+}
+
+/// The common-factor estimates on the pattern of least-squares `loadings`.
 ///
-/// Where the pattern does not identify the factors' correlations, the likelihood is flat or rises as
-/// two factors merge and their loadings grow to cancel. The correlations are then held at `phi`,
-/// those of the scores. For an indefinite matrix even that may fail, and leave only the start.
+/// If they run away, the correlations are held at `phi`, those of the scores. For an indefinite
+/// matrix even that may fail, and leave only the start.
 fn common_model(
     moments: &Moments,
     loadings: &Mat<f64>,
     phi: &Mat<f64>,
-    chose: Option<FactorModel>,
     phi_structure: PhiStructure,
     exec: Exec,
 ) -> Result<(FactorModel, Status)> {
-    let from = |start| {
-        estimate(
-            &moments.covariance,
-            start,
-            Limits::precise(moments.items()),
-            exec,
-        )
-    };
-    let plain = |structure| FactorModel::start(loadings.as_ref(), phi.as_ref(), structure);
-    let mut start = chose.unwrap_or_else(|| plain(phi_structure));
-    keep_zeros(&mut start.loadings, loadings);
-    let most = RUNAWAY * loadings.norm_max().clamp(1.0, 2.0);
-    let is_sound = |model: &FactorModel| model.loadings.norm_max() <= most;
-    let (model, status) = from(start)?;
+    let start = |structure| FactorModel::start(loadings.as_ref(), phi.as_ref(), structure);
+    let limits = Limits::precise(moments.items());
+    let with = |structure| estimate(&moments.covariance, start(structure), limits, exec);
+    let usual = loadings.norm_max().clamp(1.0, 2.0);
+    let is_sound = |model: &FactorModel| !model.has_run_away(usual);
+    let (model, status) = with(phi_structure)?;
     if is_sound(&model) {
         return Ok((model, status.max(moments.status)));
     }
-    let held = Some(from(plain(PhiStructure::Fixed))?.0).filter(is_sound);
-    Ok((held.unwrap_or_else(|| plain(phi_structure)), Status::Failed))
+    let held = Some(with(PhiStructure::Fixed)?.0).filter(is_sound);
+    Ok((held.unwrap_or_else(|| start(phi_structure)), Status::Failed))
 }
 
 /// The weights and the correlations of the scores. A factor without loadings scores zero.
@@ -214,6 +221,25 @@ fn direction(loadings: &[f64]) -> f64 {
 }
 
 impl Fit {
+    /// The loadings that the user sees: for the default method, the salient common-factor ones.
+    pub fn reported(&self) -> Mat<f64> {
+        match self.salience {
+            Some(_) => self.common.salient(),
+            None => self.loadings.clone(),
+        }
+    }
+
+    /// Of the default method's salient loadings.
+    pub fn standard_errors(&self, moments: &Moments, exec: Exec) -> Result<Option<Mat<f64>>> {
+        let Some(Salience { tau, .. }) = self.salience else {
+            return Ok(None);
+        };
+        let mut model = self.common.clone();
+        model.phi_structure = PhiStructure::Fixed;
+        let posterior = Posterior::new(&moments.covariance, &mut model, exec)?;
+        (posterior.standard_errors(&model, tau, &moments.counts, exec)).map(Some)
+    }
+
     /// Reorders and reverses the factors.
     pub fn rearrange(&mut self, to: &Alignment) {
         self.loadings = to.columns(self.loadings.as_ref());
@@ -221,5 +247,9 @@ impl Fit {
         self.phi = to.correlations(self.phi.as_ref());
         self.variance = to.order.iter().map(|&q| self.variance[q]).collect();
         self.common.rearrange(to);
+        if let Some(Salience { probability, .. }) = &mut self.salience {
+            let cell = |j, q: usize| probability[(j, to.order[q])];
+            *probability = Mat::from_fn(probability.nrows(), to.order.len(), cell);
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! The steps by which each method finds its loadings. No other place picks a method.
 
-use super::refine::refine;
+use super::salience::{self, Axes, Salience};
 use super::settings::{Count, Lambda, Method, Settings};
+use crate::common::estimate::{Limits, estimate};
 use crate::common::pattern::{Entry, Pattern};
 use crate::common::{FactorModel, PhiStructure};
 use crate::least_squares::alternate::Solution;
@@ -9,17 +10,19 @@ use crate::least_squares::curve::over_counts;
 use crate::least_squares::engine::{Engine, Point};
 use crate::least_squares::problem::Rule;
 use crate::least_squares::search::{Found, search};
+use crate::least_squares::starts::Starts;
 use crate::least_squares::{lasso, lasso_path};
 use crate::moments::Moments;
-use crate::{Exec, Result};
+use crate::{Exec, Result, Status};
 
 /// A method's result, before it is put in order.
 pub struct Outcome {
     pub found: Found,
     /// The Index of Sparseness solution, if the method went on from it.
     pub sparse: Option<Solution>,
-    /// The common-factor estimates, if they chose the pattern.
-    pub common: Option<FactorModel>,
+    /// The common-factor estimates and their status, if they chose the pattern.
+    pub common: Option<(FactorModel, Status)>,
+    pub salience: Option<Salience>,
 }
 
 pub fn engine<'a>(
@@ -36,11 +39,13 @@ pub fn engine<'a>(
 pub fn run(engine: &Engine, settings: &Settings, exec: Exec) -> Result<Outcome> {
     let solve =
         |rule, structure| search(engine.problem(rule, structure), &engine.starts, None, exec);
-    let (mut sparse, mut common) = (None, None);
+    let (mut sparse, mut salience) = (None, None);
     let found = match &settings.method {
-        _ if engine.pattern.count(Entry::Select) == 0 => {
+        method if engine.pattern.count(Entry::Select) == 0 => {
+            salience = (*method == Method::Refined).then(|| Salience::given(&engine.pattern));
             solve(Rule::UNPENALIZED, settings.phi_structure)?
         }
+        Method::Refined => return refined(engine, settings, exec),
         Method::Cardinality(count) => {
             let rule = match count {
                 Count::Tuned => Rule::Tuned,
@@ -61,24 +66,56 @@ pub fn run(engine: &Engine, settings: &Settings, exec: Exec) -> Result<Outcome> 
             let first = sparse.insert(solve(Rule::Tuned, PhiStructure::Identity)?.best);
             lasso::leaving(engine, first.objective.nonzero, &first.loadings, exec)?
         }
-        Method::Refined => {
-            let mut problem = engine.problem(Rule::Tuned, PhiStructure::Identity);
-            let budget = settings.budget.for_first_step(problem.cost());
-            problem.budget = &budget;
-            let first = search(problem, &engine.starts, None, exec)?;
-            let (best, model) = refine(engine, settings, &first.best.loadings, exec)?;
-            (sparse, common) = (Some(first.best), Some(model));
-            Found { best, ..first }
-        }
     };
     Ok(Outcome {
         found,
         sparse,
-        common,
+        common: None,
+        salience,
     })
 }
 
-/// The curve on which the method of `settings` tunes, from few loadings to many.
+/// The evidence chooses the pattern and the small loadings. Maximum likelihood then takes the
+/// prior's pull off the salient ones, and least squares on their pattern gives the scores.
+fn refined(engine: &Engine, settings: &Settings, exec: Exec) -> Result<Outcome> {
+    let (moments, budget) = (engine.moments, engine.budget);
+    let axes = Axes::new(moments, engine.starts.varimax.clone(), engine.squares, exec)?;
+    let problem = salience::Problem {
+        moments,
+        pattern: &engine.pattern,
+        phi_structure: settings.phi_structure,
+        worth: axes.misfit.recip(),
+        max_passes: budget.max_iterations,
+    };
+    let axes = Starts::new(axes.loadings, 0, exec)?;
+    let (mode, starts) = problem.search(&axes, settings.keys.as_ref(), budget.starts, exec)?;
+    let (posterior, salience) = salience::select(problem, &mode, settings.min_items);
+
+    let limits = Limits::precise(moments.items());
+    let (mut model, mut status) = estimate(&moments.covariance, posterior.clone(), limits, exec)?;
+    if model.has_run_away(1.0) {
+        (model, status) = (posterior, Status::Failed);
+    }
+    let (min_loading, min_items) = (settings.min_loading, settings.min_items);
+    salience::demote_slight(&mut model, &engine.pattern, min_loading, min_items);
+
+    let least_squares = engine.problem(Rule::UNPENALIZED, settings.phi_structure);
+    let mut best = least_squares.refit(&model.salient(), budget.tolerance, exec)?;
+    (best.iterations, best.status) = (mode.passes, best.status.max(mode.status));
+    Ok(Outcome {
+        found: Found {
+            best,
+            starts,
+            threshold: None,
+        },
+        sparse: None,
+        common: Some((model, status.max(moments.status))),
+        salience: Some(salience),
+    })
+}
+
+/// The curve on which the method of `settings` tunes, from few loadings to many. The default has
+/// none, and gets that of the two-step method.
 pub fn curve(moments: &Moments, settings: &Settings, seed: u64, exec: Exec) -> Result<Vec<Point>> {
     let mut settings = settings.clone();
     settings.budget.start = None;

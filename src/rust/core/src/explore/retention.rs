@@ -1,12 +1,20 @@
-//! The number of factors, from the eigenvalues of the correlation matrix.
+//! The number of factors: by the evidence, and by rules on the eigenvalues.
 
+mod adequacy;
+mod evidence;
+mod levelled;
 mod noise;
 mod spectrum;
 
-pub use spectrum::Spectrum;
+use std::collections::BTreeMap;
 
+use crate::data::Source;
+use crate::moments::Moments;
 use crate::num::order::{largest, quantile};
 use crate::{Exec, Result};
+use adequacy::Adequacy;
+use evidence::Candidate;
+use spectrum::{Origin, Spectrum};
 
 /// An eigenvalue beats a reference by more than rounding error.
 const MARGIN: f64 = 1e-9;
@@ -28,6 +36,8 @@ pub struct Settings {
 
 /// Each criterion's number of factors. Those that compare neighbours need three eigenvalues.
 pub struct Retention {
+    pub eigenvalues: Vec<f64>,
+    pub evidence: Evidence,
     pub parallel: Parallel,
     pub kaiser: usize,
     pub empirical_kaiser: usize,
@@ -39,6 +49,15 @@ pub struct Retention {
     pub max_factors: usize,
 }
 
+/// What needs more than the eigenvalues. Only `factors` exists when J > N.
+#[derive(Default)]
+pub struct Evidence {
+    pub factors: usize,
+    /// The fits that were compared, by their number of factors.
+    pub tried: BTreeMap<usize, Candidate>,
+    pub adequacy: Option<Adequacy>,
+}
+
 /// A parallel analysis, with its references for the leading eigenvalues.
 #[derive(Debug, Default, PartialEq)]
 pub struct Parallel {
@@ -48,22 +67,32 @@ pub struct Parallel {
     pub threshold: Vec<f64>,
 }
 
-pub fn retain(
-    spectrum: &Spectrum,
-    settings: &Settings,
-    seed: u64,
-    exec: Exec,
-) -> Result<Retention> {
+pub fn retain(source: Source, settings: &Settings, seed: u64, exec: Exec) -> Result<Retention> {
+    let (spectrum, origin) = Spectrum::of(source, exec)?;
     let (values, n, items) = (&spectrum.values, spectrum.n, spectrum.items);
-    let size = values.len();
-    // rest[k] is the variance beyond k components. The floor keeps ratios and logarithms finite.
-    let floor = 1e-12 * items;
-    let mut rest = vec![floor; size + 1];
-    for k in (0..size).rev() {
-        rest[k] = rest[k + 1] + values[k].max(floor);
-    }
+    let (size, rest, floor) = (values.len(), spectrum.rest(), spectrum.floor());
+    let parallel = parallel(&spectrum, settings, seed, exec)?;
+    let guess = parallel.factors;
+    let only = |factors| Evidence {
+        factors,
+        ..Evidence::default()
+    };
+    let evidence = match origin {
+        Origin::Products(products) => only(levelled::count_wide(
+            &spectrum,
+            products.as_ref(),
+            settings,
+            seed,
+            exec,
+        )?),
+        _ if items > n => only(guess),
+        Origin::Moments(moments) => weigh(source, &moments, guess, settings, seed, exec)?,
+        Origin::Uneven => {
+            let moments = Moments::estimate(source, guess + 1, exec)?;
+            weigh(source, &moments, guess, settings, seed, exec)?
+        }
+    };
 
-    let parallel = parallel(spectrum, &rest, settings, seed, exec)?;
     let usual = (size / 2).min(SHOWN.max(parallel.factors + BEYOND));
     let limit = settings.max_factors.unwrap_or(usual);
     let limit = limit.min(size.saturating_sub(2));
@@ -79,6 +108,8 @@ pub fn retain(
     let ratio = |k: usize| values[k - 1] / values[k].max(floor);
     let fewest = parallel.factors.min(1);
     Ok(Retention {
+        eigenvalues: values.clone(),
+        evidence,
         parallel,
         kaiser: above(&|_| 1.0),
         // Braeken and van Assen (2017), with missing cells counted against the sample size.
@@ -93,19 +124,48 @@ pub fn retain(
     })
 }
 
+/// Parallel analysis says whether there is any factor, and gives a `guess` at how many.
+fn weigh(
+    source: Source,
+    moments: &Moments,
+    guess: usize,
+    settings: &Settings,
+    seed: u64,
+    exec: Exec,
+) -> Result<Evidence> {
+    let mut found = Evidence {
+        adequacy: Adequacy::of(&moments.covariance),
+        ..Evidence::default()
+    };
+    if guess > 0 {
+        // A factor needs two variables.
+        let most = settings
+            .max_factors
+            .unwrap_or(usize::MAX)
+            .min(moments.items() / 2);
+        (found.factors, found.tried) = evidence::count(moments, guess, most, exec)?;
+    }
+    // A few extreme rows make eigenvalues, but no pattern that would pass for two major factors.
+    if let (
+        1,
+        Source::Rows {
+            values,
+            imputations,
+        },
+    ) = (found.factors, source)
+    {
+        found.factors = levelled::has_factor(values, imputations, settings, seed, exec)?.into();
+    }
+    Ok(found)
+}
+
 /// Horn's parallel analysis: factor k must beat the mean of the k-th eigenvalue of noise.
 ///
 /// That alone finds a factor in half of all noise, and spare ones after any weak factor. So it must
 /// also beat the quantile of the first eigenvalue of noise, scaled to the variance and dimensions
 /// that the earlier factors leave.
-fn parallel(
-    spectrum: &Spectrum,
-    rest: &[f64],
-    settings: &Settings,
-    seed: u64,
-    exec: Exec,
-) -> Result<Parallel> {
-    let size = spectrum.values.len();
+fn parallel(spectrum: &Spectrum, settings: &Settings, seed: u64, exec: Exec) -> Result<Parallel> {
+    let (size, rest) = (spectrum.values.len(), spectrum.rest());
     let long = spectrum.items.max(spectrum.n - 1.0);
     // The Marchenko-Pastur edge of what k factors leave.
     let edge = |k: usize| {
@@ -159,7 +219,6 @@ mod tests {
 
     use super::*;
     use crate::common::{FactorModel, PhiStructure, simulate};
-    use crate::data::Source;
     use crate::exec::on_threads;
 
     #[test]
@@ -177,20 +236,26 @@ mod tests {
                     max_factors: None,
                 };
                 let (values, imputations) = (data.as_ref(), 1);
-                let spectrum = Spectrum::of(
+                retain(
                     Source::Rows {
                         values,
                         imputations,
                     },
+                    &settings,
+                    1,
                     exec,
-                )?;
-                retain(&spectrum, &settings, 1, exec)
+                )
             })
             .unwrap()
         };
         let found = retention(1);
-        let counts = [found.kaiser, found.empirical_kaiser, found.bai_ng];
-        assert_eq!((found.parallel.factors, counts), (3, [3; 3]));
+        let counts = [
+            found.evidence.factors,
+            found.kaiser,
+            found.empirical_kaiser,
+            found.bai_ng,
+        ];
+        assert_eq!((found.parallel.factors, counts), (3, [3; 4]));
         let compared = [found.scree, found.eigenvalue_ratio, found.growth_ratio];
         assert_eq!(compared, [Some(3); 3]);
         assert_eq!(retention(3).parallel, found.parallel);

@@ -1,5 +1,7 @@
 //! What to fit, and how hard to try.
 
+use faer::Mat;
+
 use crate::common::PhiStructure;
 use crate::common::pattern::Pattern;
 use crate::least_squares::budget::Budget;
@@ -37,6 +39,8 @@ pub struct Settings {
     pub factors: usize,
     pub method: Method,
     pub pattern: Option<Pattern>,
+    /// 1 or -1 for the variables by which the user knows each factor, and otherwise 0.
+    pub keys: Option<Mat<f64>>,
     pub phi_structure: PhiStructure,
     /// Refit a LASSO solution on its pattern, without the penalty?
     pub unshrink: bool,
@@ -52,11 +56,12 @@ impl Settings {
             factors,
             method,
             pattern: None,
+            keys: None,
             phi_structure: PhiStructure::Free,
             unshrink: true,
             budget: Budget::default(),
             min_items: 2,
-            min_loading: 0.25,
+            min_loading: 0.0,
         }
     }
 }

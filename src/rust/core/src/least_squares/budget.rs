@@ -71,13 +71,4 @@ impl Budget {
     pub fn penalties(cost: usize) -> usize {
         if cost > 200_000 { 25 } else { 100 }
     }
-
-    /// For a search whose result only starts another method, which moves far from it.
-    pub fn for_first_step(&self, cost: usize) -> Self {
-        let starts = self.starts.or((cost > 10_000_000).then_some(1));
-        Self {
-            starts,
-            ..self.clone()
-        }
-    }
 }

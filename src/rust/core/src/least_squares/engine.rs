@@ -15,6 +15,9 @@ pub struct Engine<'a> {
     pub pattern: Pattern,
     pub starts: Starts,
     pub pev_pca: f64,
+    /// The leading eigenvalues of S, and the sum of its squared correlations.
+    pub eigenvalues: Vec<f64>,
+    pub squares: f64,
     /// Of the moments and their principal components.
     pub status: Status,
 }
@@ -49,6 +52,8 @@ impl<'a> Engine<'a> {
             budget,
             pattern,
             pev_pca: components.variances.iter().sum::<f64>() / covariance.total_variance(),
+            eigenvalues: components.variances,
+            squares: components.squares,
             starts: Starts::new(components.loadings, seed, exec)?,
             status: moments.status.max(components.status),
         })

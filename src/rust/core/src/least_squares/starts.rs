@@ -5,13 +5,11 @@ use rand::RngExt;
 
 use super::problem::{Problem, Rule};
 use super::scores::structure;
-use crate::common::pattern::Entry;
-use crate::num::align::align;
 use crate::num::dense::{add_product, product, product_into};
 use crate::num::order::descending;
 use crate::num::simd::{dot, vectorize};
 use crate::num::square::Square;
-use crate::rng::{Purpose, normal_matrix, stream};
+use crate::rng::{Purpose, Rng, normal_matrix, stream};
 use crate::{Exec, Result};
 
 /// Varimax stops at this relative gain or after these steps. It is only a start, so any rotation
@@ -54,9 +52,7 @@ impl Starts {
             0 => self.varimax.clone(),
             1 if factors > 1 => self.promax(),
             _ if factors > 1 && index % 2 == 0 => {
-                let draws = normal_matrix(&mut rng, factors, factors);
-                let mut rotation = Square::copy_of(draws.as_ref());
-                rotation.orthogonalize(&mut [rotation.clone(), rotation.clone()])?;
+                let rotation = random_rotation(&mut rng, factors)?;
                 product(self.varimax.as_ref(), rotation.as_ref())
             }
             // Tight clusters of variables can lie outside the span of the components.
@@ -76,29 +72,24 @@ impl Starts {
 }
 
 /// Puts the factors of a start in the order that the user's pattern or counts suggest.
-pub fn arrange(start: Mat<f64>, problem: Problem) -> Mat<f64> {
-    let (items, factors) = start.shape();
-    let order = if !problem.pattern.is_open() {
-        let sizes = Mat::from_fn(items, factors, |j, q| start[(j, q)].powi(2));
-        let wanted = Mat::from_fn(items, factors, |j, q| match problem.pattern.get(j, q) {
-            Entry::Free => 1.0,
-            // Most open loadings turn out zero.
-            Entry::Select => 0.1,
-            Entry::Zero => 0.0,
-        });
-        align(sizes.as_ref(), wanted.as_ref()).order
-    } else if let Rule::PerFactor(counts) = problem.rule {
-        let by_size = descending(factors, |q| start.col(q).squared_norm_l2());
-        let by_count = descending(factors, |q| counts[q] as f64);
-        let mut order = vec![0; factors];
-        for (q, t) in by_count.into_iter().zip(by_size) {
-            order[q] = t;
-        }
-        order
-    } else {
-        return start;
+fn arrange(start: Mat<f64>, problem: Problem) -> Mat<f64> {
+    let (Rule::PerFactor(counts), true) = (problem.rule, problem.pattern.is_open()) else {
+        return problem.pattern.arrange(start);
     };
+    let (items, factors) = start.shape();
+    let by_size = descending(factors, |q| start.col(q).squared_norm_l2());
+    let by_count = descending(factors, |q| counts[q] as f64);
+    let mut order = vec![0; factors];
+    for (q, t) in by_count.into_iter().zip(by_size) {
+        order[q] = t;
+    }
     Mat::from_fn(items, factors, |j, q| start[(j, order[q])])
+}
+
+pub fn random_rotation(rng: &mut Rng, factors: usize) -> Result<Square> {
+    let mut rotation = Square::copy_of(normal_matrix(rng, factors, factors).as_ref());
+    rotation.orthogonalize(&mut [rotation.clone(), rotation.clone()])?;
+    Ok(rotation)
 }
 
 /// Kaiser's criterion on the raw loadings, so that variables that are only noise weigh little.

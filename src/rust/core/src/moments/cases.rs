@@ -152,6 +152,11 @@ impl Cases {
         correlations.matrix()
     }
 
+    /// The deviance of `variables` that are independent of all others.
+    pub fn independence(&self, variables: impl Iterator<Item = usize>) -> f64 {
+        (variables.map(|j| self.coverage[j] * (self.variances[j].ln() + 1.0))).sum()
+    }
+
     /// With no more cases than variables, some model fits the data exactly.
     pub fn is_wide(&self) -> bool {
         self.size <= self.centre.len() as f64

@@ -15,10 +15,20 @@ use crate::num::simd::dot;
 use crate::num::square::Square;
 use crate::{Error, Exec, Result, Status};
 
-/// EM stops when a step gains less than the deviance's rounding error.
-const LEAST_GAIN: f64 = 1e-13;
-/// EM is slow where two variables are seldom seen together.
-const MAX_STEPS: usize = 20_000;
+/// When EM stops.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    pub least_gain: f64,
+    pub steps: usize,
+}
+
+impl Effort {
+    /// Down to the deviance's rounding error. EM is slow where two variables are seldom seen together.
+    pub const FULL: Self = Self {
+        least_gain: 1e-13,
+        steps: 20_000,
+    };
+}
 
 /// The observed variables given the regressors `z`: normal with mean `slopes * z`.
 pub struct Normal {
@@ -127,7 +137,7 @@ pub struct Saturated {
     pub status: Status,
 }
 
-pub fn saturated(cases: &Cases, exec: Exec) -> Result<Saturated> {
+pub fn saturated(cases: &Cases, effort: Effort, exec: Exec) -> Result<Saturated> {
     let (size, regressors) = (cases.coverage.len(), cases.regressors());
     let variance = |i, j| if i == j { cases.variances[j] } else { 0.0 };
     let mut normal = Normal {
@@ -145,13 +155,15 @@ pub fn saturated(cases: &Cases, exec: Exec) -> Result<Saturated> {
     // This inverse passes over collinear covariates, among which a penalty can still choose.
     let (inverse, _) = Square::product(regressors, regressors.transpose()).invert();
     let mut previous = f64::INFINITY;
-    for step in 0..MAX_STEPS {
+    for step in 0..effort.steps {
         exec.check()?;
         let expected = Likelihood::new(&normal, cases);
         let Some(expected) = expected.filter(|fit| fit.least_residual > SINGULAR) else {
             return Ok(end(normal, f64::NAN, Status::Failed));
         };
-        if previous - expected.deviance < LEAST_GAIN || (step == 1 && cases.patterns.is_empty()) {
+        if previous - expected.deviance < effort.least_gain
+            || (step == 1 && cases.patterns.is_empty())
+        {
             return Ok(end(normal, expected.deviance, Status::Converged));
         }
         previous = expected.deviance;

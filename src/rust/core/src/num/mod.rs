@@ -6,6 +6,7 @@ pub mod dense;
 pub mod eigenvalues;
 pub mod extrapolate;
 pub mod lanczos;
+pub mod lanes;
 pub mod normal;
 pub mod order;
 pub mod qr;

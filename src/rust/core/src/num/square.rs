@@ -104,6 +104,13 @@ impl Square {
         self
     }
 
+    /// Turns covariances into correlations, and returns the standard deviations.
+    pub fn standardize(&mut self) -> Vec<f64> {
+        let deviations = Vec::from_iter((0..self.size).map(|q| self[(q, q)].sqrt()));
+        self.rescale(&Vec::from_iter(deviations.iter().map(|x| x.recip())));
+        deviations
+    }
+
     /// Multiplies row and column q by `scale[q]`.
     pub fn rescale(&mut self, scale: &[f64]) {
         for (column, outer) in self.cells.chunks_exact_mut(self.size).zip(scale) {

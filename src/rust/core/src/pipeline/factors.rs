@@ -25,6 +25,8 @@ pub struct Bootstrap<'a> {
     pub settings: Settings,
     /// The loadings to which each resample's factors are matched.
     pub target: MatRef<'a, f64>,
+    /// Whether those are least-squares loadings, whatever the method.
+    pub least_squares: bool,
     pub design: Option<Design<'a>>,
     pub correct: bool,
 }
@@ -57,7 +59,13 @@ impl Bootstrap<'_> {
         if !fit.status.converged() {
             return Err(Error::Estimation("The fit did not converge.".into()));
         }
-        let alignment = align(fit.loadings.as_ref(), self.target);
+        let loadings = if self.least_squares {
+            fit.loadings.clone()
+        } else {
+            fit.reported()
+        };
+        let alignment = align(loadings.as_ref(), self.target);
+        let loadings = alignment.columns(loadings.as_ref());
         fit.rearrange(&alignment);
 
         let design = (self.design.clone()).map(|design| Design {
@@ -68,7 +76,7 @@ impl Bootstrap<'_> {
         let (phi, paths) = if self.correct {
             let phi = model.phi.clone();
             let paths = design.map(|design| {
-                if model.phi_structure != PhiStructure::Free {
+                if model.phi_structure != PhiStructure::Free || model.small.is_some() {
                     (model, _) = stage2::measure(&moments, model, exec)?;
                 }
                 stage2::corrected(&Scores::new(items, scaling, &model)?, &design, exec)
@@ -82,7 +90,7 @@ impl Bootstrap<'_> {
                 design.map(|design| stage2::uncorrected(scores.as_ref(), &design, exec)),
             )
         };
-        let all = fit.loadings.col_iter().flat_map(|x| x.iter().copied());
+        let all = loadings.col_iter().flat_map(|x| x.iter().copied());
         let (cells, loadings) = all.enumerate().filter(|&(_, value)| value != 0.0).unzip();
         Ok(Draw {
             cells,

@@ -9,7 +9,7 @@ use super::path::Path;
 use super::sample::Rows;
 use super::solver::Point;
 use crate::moments::cases::Cases;
-use crate::moments::likelihood::{Normal, saturated};
+use crate::moments::likelihood::{Effort, Normal, saturated};
 use crate::num::dense::{add_product, product};
 use crate::{Exec, Result};
 
@@ -41,7 +41,7 @@ impl Path<'_> {
         };
         for (g, share) in sample.shares().enumerate() {
             let (group, ram) = (&sample.groups[g], &self.objective.rams[g]);
-            let unrestricted = saturated(group, exec)?;
+            let unrestricted = saturated(group, Effort::FULL, exec)?;
             sums.saturated += share * unrestricted.deviance;
             sums.baseline += share * independence(group, exogenous, exec)?;
             sums.cells += share * group.coverage.iter().sum::<f64>();
@@ -108,11 +108,9 @@ impl Path<'_> {
 
 fn independence(group: &Cases, exogenous: &[usize], exec: Exec) -> Result<f64> {
     let alone = (0..group.coverage.len()).filter(|j| !exogenous.contains(j));
-    let mut sum: f64 = alone
-        .map(|j| group.coverage[j] * (group.variances[j].ln() + 1.0))
-        .sum();
+    let mut sum = group.independence(alone);
     if !exogenous.is_empty() {
-        sum += saturated(&group.select(exogenous), exec)?.deviance;
+        sum += saturated(&group.select(exogenous), Effort::FULL, exec)?.deviance;
     }
     Ok(sum)
 }

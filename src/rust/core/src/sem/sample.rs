@@ -5,7 +5,7 @@ use faer::{Mat, MatRef, Side};
 use crate::data::resample::take_rows;
 use crate::error::require_memory;
 use crate::moments::cases::Cases;
-use crate::moments::likelihood::saturated;
+use crate::moments::likelihood::{Effort, saturated};
 use crate::rng::{Rng, normal_matrix};
 use crate::{Error, Exec, Result};
 
@@ -61,7 +61,8 @@ impl Rows<'_> {
         let too_few = || Error::Estimation("The data are too few to impute from.".into());
         self.reduce(|data| {
             let cases = Cases::of_rows(data, self.observed, None, exec)?;
-            let fit = Some(saturated(&cases, exec)?).filter(|fit| fit.status.converged());
+            let fit =
+                Some(saturated(&cases, Effort::FULL, exec)?).filter(|fit| fit.status.converged());
             let (normal, centre) = (fit.ok_or_else(too_few)?.normal, &cases.centre);
             let factor = normal.covariance.llt(Side::Lower).map_err(|_| too_few())?;
             // An unconditional draw, moved by the regression on its distance from the seen values.

@@ -65,8 +65,13 @@ pub fn measure(
     exec: Exec,
 ) -> Result<(FactorModel, Status)> {
     let (covariance, items) = (&moments.covariance, moments.items());
-    for constant in (0..items).filter(|&j| covariance.variance(j) == 0.0) {
-        start.loadings.row_mut(constant).fill(0.0);
+    // A variable without a salient loading stays out of the scores, so that it can be a covariate.
+    let salient = start.salient();
+    let is_out = |&j: &usize| covariance.variance(j) == 0.0 || salient.row(j).norm_max() == 0.0;
+    for j in (0..items).filter(is_out) {
+        for loadings in start.small.iter_mut().chain([&mut start.loadings]) {
+            loadings.row_mut(j).fill(0.0);
+        }
     }
     start.phi_structure = PhiStructure::Free;
     let (model, status) = estimate(covariance, start, Limits::precise(items), exec)?;
@@ -121,6 +126,7 @@ pub fn uncorrected(scores: MatRef<f64>, design: &Design, exec: Exec) -> Result<V
     };
     let model = FactorModel {
         loadings: Mat::identity(factors, factors),
+        small: None,
         uniqueness: vec![NO_ERROR; factors],
         phi: Mat::identity(factors, factors),
         phi_structure: PhiStructure::Identity,

@@ -15,6 +15,7 @@ fn population() -> FactorModel {
         [0.0, 0.0, 0.0, 0.4, 0.7, 0.5, 0.8],
     ];
     FactorModel {
+        small: None,
         loadings: Mat::from_fn(ITEMS, 2, |j, q| columns[q][j]),
         uniqueness: vec![0.36, 0.64, 0.51, 0.55, 0.51, 0.75, 0.36],
         phi: faer::mat![[1.0, 0.4], [0.4, 1.0]],

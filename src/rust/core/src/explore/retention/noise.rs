@@ -19,6 +19,7 @@ const LANES: usize = 16;
 const HALVINGS: usize = 22;
 
 /// The law of a random symmetric matrix's eigenvalues.
+#[derive(Clone, Copy)]
 pub struct Noise {
     order: usize,
     /// The degrees of freedom of a correlation matrix of this order that has the same skew.
@@ -59,6 +60,15 @@ impl Noise {
             squares: items * (rank - 1.0) / rank,
             ..all
         }
+    }
+
+    /// For wide data with this `rank`, which may be less than their rows allow.
+    pub fn of_rank(self, items: f64, rank: usize) -> Self {
+        if rank >= self.order {
+            return self;
+        }
+        let (mean, share) = (self.inflation, self.freedom / items);
+        Self::of_nonzero(items as usize, rank as f64 + 1.0).inflated(mean, mean * mean, share)
     }
 
     /// For cells whose variances are multiples of the complete data's, with this mean and this

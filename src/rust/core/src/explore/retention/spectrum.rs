@@ -21,15 +21,25 @@ pub struct Spectrum {
     pub(super) noise: Noise,
 }
 
+/// What the eigenvalues came from, where the count has further use for it.
+pub enum Origin {
+    /// Complete data with N >= J, or a given matrix.
+    Moments(Moments),
+    /// The products of the rows, when J > N.
+    Products(Mat<f64>),
+    /// Correlations from unequal information.
+    Uneven,
+}
+
 impl Spectrum {
-    pub fn of(source: Source, exec: Exec) -> Result<Self> {
+    pub fn of(source: Source, exec: Exec) -> Result<(Self, Origin)> {
         let (data, imputations) = match source {
             Source::Rows {
                 values,
                 imputations,
             } => (values, imputations),
             Source::Covariance { values, n } => {
-                return Self::of_complete(&Moments::of_covariance(values, n)?, exec);
+                return Self::of_complete(Moments::of_covariance(values, n)?, exec);
             }
         };
         if imputations > 1 {
@@ -38,7 +48,7 @@ impl Spectrum {
         }
         let moments = Moments::pearson(data, exec)?;
         if moments.is_complete() {
-            Self::of_complete(&moments, exec)
+            Self::of_complete(moments, exec)
         } else if data.ncols() <= data.nrows() {
             Self::of_correlations(Uneven::correlations(&moments, data, exec)?, moments.n, exec)
         } else {
@@ -46,21 +56,34 @@ impl Spectrum {
         }
     }
 
-    fn of_complete(moments: &Moments, exec: Exec) -> Result<Self> {
+    fn of_complete(moments: Moments, exec: Exec) -> Result<(Self, Origin)> {
         let (items, n) = (moments.items(), moments.n);
-        let values = moments.covariance.eigenvalues(exec)?;
-        Ok(Self::new(values, items, n, Noise::of_nonzero(items, n)))
+        let (values, origin) = match moments.covariance.row_products(exec)? {
+            Some(products) => (
+                eigenvalues(products.as_ref(), exec)?,
+                Origin::Products(products),
+            ),
+            None => (
+                moments.covariance.eigenvalues(exec)?,
+                Origin::Moments(moments),
+            ),
+        };
+        Ok((
+            Self::new(values, items, n, Noise::of_nonzero(items, n)),
+            origin,
+        ))
     }
 
-    fn of_correlations(estimate: Uneven, n: f64, exec: Exec) -> Result<Self> {
+    fn of_correlations(estimate: Uneven, n: f64, exec: Exec) -> Result<(Self, Origin)> {
         let items = estimate.matrix.nrows();
         let (s, noise) = balance(estimate, Noise::of_correlations(items, n))?;
-        Ok(Self::new(eigenvalues(s.as_ref(), exec)?, items, n, noise))
+        let values = eigenvalues(s.as_ref(), exec)?;
+        Ok((Self::new(values, items, n, noise), Origin::Uneven))
     }
 
     /// When J > N, the products of the rows stand in for the correlations, as they do for complete
     /// data.
-    fn of_wide(moments: Moments, data: MatRef<f64>, exec: Exec) -> Result<Self> {
+    fn of_wide(moments: Moments, data: MatRef<f64>, exec: Exec) -> Result<(Self, Origin)> {
         let (items, n) = (moments.items(), moments.n);
         drop(moments.covariance);
         let products = Uneven::row_products(&moments.scaling, &moments.counts, data, exec)?;
@@ -70,11 +93,28 @@ impl Spectrum {
         let (order, grand) = (means.len(), means.iter().sum::<f64>() / n);
         let centred = Mat::from_fn(order, order, |i, l| g[(i, l)] - means[i] - means[l] + grand);
         let unit = items as f64 / centred.diagonal().column_vector().sum();
-        let values = eigenvalues((centred * unit).as_ref(), exec)?;
-        Ok(Self::new(values, items, n, noise))
+        let products = centred * unit;
+        let values = eigenvalues(products.as_ref(), exec)?;
+        Ok((
+            Self::new(values, items, n, noise),
+            Origin::Products(products),
+        ))
     }
 
-    fn new(mut values: Vec<f64>, items: usize, n: f64, noise: Noise) -> Self {
+    /// The variance beyond k components, for each k. A floor keeps ratios and logarithms finite.
+    pub fn rest(&self) -> Vec<f64> {
+        let mut rest = vec![self.floor(); self.values.len() + 1];
+        for (k, value) in self.values.iter().enumerate().rev() {
+            rest[k] = rest[k + 1] + value.max(self.floor());
+        }
+        rest
+    }
+
+    pub fn floor(&self) -> f64 {
+        1e-12 * self.items
+    }
+
+    pub(super) fn new(mut values: Vec<f64>, items: usize, n: f64, noise: Noise) -> Self {
         values.truncate(n as usize - 1);
         values.iter_mut().for_each(|value| *value = value.max(0.0));
         Self {

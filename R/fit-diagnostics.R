@@ -1,0 +1,122 @@
+# When not to trust a fit, and why.
+
+# Each takes the fit, and gives a message or NULL.
+diagnostic_checks <- list(
+  indefinite = function(fit) {
+    if (!is.null(fit$spectrum$negative)) {
+      paste0(
+        "As correlations, the matrix has a negative eigenvalue (", signif(fit$spectrum$negative, 2),
+        "), so no complete data could give it. Check it for slips, or fit the raw data."
+      )
+    }
+  },
+  unidentified = function(fit) {
+    pairs <- which(is.na(fit$common$phi) & upper.tri(fit$phi), arr.ind = TRUE)
+    if (nrow(pairs) > 0) {
+      names <- colnames(fit$loadings)
+      paste0(
+        "No row has items of both ", listing(names[pairs[1, ]]),
+        if (nrow(pairs) > 1) paste0(", nor of ", counted(nrow(pairs) - 1, "other pair")),
+        ". Such factors have no correlation, and no score in a row without their items."
+      )
+    } else if (model_freedom(fit) < 0) {
+      paste(
+        "The model has more parameters than the items have correlations, so other loadings fit",
+        "as well. Fit fewer factors, or add items."
+      )
+    }
+  },
+  weak_factor = function(fit) {
+    weak <- if (reports_common(fit)) weak_factors(fit)
+    if (length(weak) > 0) {
+      paste0(
+        listing(weak), if (length(weak) == 1) " is" else " are", " no stronger than noise, so ",
+        "the loadings may be chance. Fit fewer factors: resem_factors() counts them."
+      )
+    }
+  },
+  few_rows = function(fit) {
+    if (reports_common(fit) && expected_errors(fit) > max(1.5, 0.15 * fit$nonzero)) {
+      paste0(
+        "There are too few rows to settle this pattern: about ",
+        format_count(round(expected_errors(fit))), " loadings are wrongly kept or left out, beside ",
+        format_count(fit$nonzero), " kept. tidy() gives each one's probability."
+      )
+    }
+  },
+  heywood = function(fit) {
+    loads <- fit$common$loadings != 0
+    # A factor's only item is taken to have no error.
+    alone <- rowSums(loads[, colSums(loads) == 1, drop = FALSE]) > 0
+    bound <- rownames(loads)[fit$common$uniqueness <= least_uniqueness & !alone]
+    if (length(bound) > 0) {
+      paste0(
+        "The unique variance of ", listing(bound), " is held at its bound of ", least_uniqueness,
+        " (a Heywood case), so the factor is little more than that item and its reliability is ",
+        "too high. Look for near copies among the items, or fit fewer factors."
+      )
+    }
+  },
+  merged_factors = function(fit) {
+    pairs <- largest_pairs(fit$common$phi, 1, least = 0.9)
+    if (nrow(pairs) > 0) {
+      paste0(
+        listing(colnames(fit$loadings)[pairs]), " correlate at ",
+        format_decimals(fit$common$phi[pairs]), ", and may be one factor. Fit fewer factors."
+      )
+    }
+  },
+  convergence = function(fit) {
+    if (!fit$common$converged) {
+      "The common-factor model did not converge on this pattern, so its estimates are approximate."
+    }
+  }
+)
+
+# FLOOR in the Rust core.
+least_uniqueness <- 0.005
+
+diagnose <- function(fit) {
+  found <- unlist(lapply(diagnostic_checks, function(check) check(fit)))
+  new_frame(list(kind = as.character(names(found)), message = as.character(found)))
+}
+
+expected_errors <- function(fit) sum(0.5 - abs(fit$probability - 0.5))
+
+# A factor is weak if it has under two probable loadings. So are the smallest factors, as many as
+# have no eigenvalue above those of noise, unless two items are sure to be their own. With more
+# items than rows, noise can look that sure.
+weak_factors <- function(fit) {
+  eigenvalues <- fit$spectrum$leading
+  items <- nrow(fit$loadings)
+  earlier <- seq_along(eigenvalues) - 1
+  short <- min(items, fit$n_obs - 1) - earlier
+  long <- max(items, fit$n_obs - 1) - earlier
+  left <- items - cumsum(eigenvalues) + eigenvalues
+  clear <- sum(cumprod(eigenvalues > 1.05 * left / short * (1 + sqrt(short / long))^2))
+  weak <- rank(-fit$variance, ties.method = "first") > clear
+  if (any(weak) && fit$n_obs > items) {
+    main <- main_loadings(fit$loadings)$factor
+    sure <- fit$probability[cbind(seq_len(items), pmax(main, 1))] > 0.999
+    weak <- weak & tabulate(main[sure], length(weak)) < min(2, fit$control$min_items)
+  }
+  colnames(fit$loadings)[weak | colSums(fit$probability > 0.5) < min(2, fit$control$min_items)]
+}
+
+# What is unidentified gets a warning. The rest are notes, which the printout repeats.
+tell_diagnostics <- function(diagnostics) {
+  for (row in seq_len(nrow(diagnostics))) {
+    text <- diagnostics$message[row]
+    if (diagnostics$kind[row] == "unidentified") {
+      warn_resem("unidentified", "{text}")
+    } else {
+      inform_resem(diagnostics$kind[row], text)
+    }
+  }
+}
+
+diagnostic_lines <- function(diagnostics) {
+  if (NROW(diagnostics) > 0) {
+    c("", "Cautions", unlist(lapply(diagnostics$message, function(text) wrapped_lines("* ", text))))
+  }
+}
