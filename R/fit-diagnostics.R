@@ -6,7 +6,9 @@ diagnostic_checks <- list(
     if (!is.null(fit$spectrum$negative)) {
       paste0(
         "As correlations, the matrix has a negative eigenvalue (", signif(fit$spectrum$negative, 2),
-        "), so no complete data could give it. Check it for slips, or fit the raw data."
+        "), so no complete data could give it. ",
+        if (fit$method == "refined") "The fit takes the nearest proper matrix. ",
+        "Check it for slips, or fit the raw data."
       )
     }
   },
@@ -68,7 +70,10 @@ diagnostic_checks <- list(
   },
   convergence = function(fit) {
     if (!fit$common$converged) {
-      "The common-factor model did not converge on this pattern, so its estimates are approximate."
+      paste(
+        "The common-factor likelihood has no proper maximum on this pattern, or it was not reached,",
+        "so the estimates are approximate. More rows, more items or fewer factors would help."
+      )
     }
   }
 )

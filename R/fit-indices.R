@@ -38,8 +38,11 @@ model_freedom <- function(fit) {
   sizes <- colSums(fit$common$loadings != 0)
   filled <- fit$common$phi[sizes > 0, sizes > 0, drop = FALSE]
   correlations <- if (fit$settings$orthogonal) 0 else sum(!is.na(filled[upper.tri(filled)]))
-  small <- round(fit$common[["small_count"]] %||% 0)
-  choose(nrow(fit$loadings), 2) - sum(sizes[sizes > 1]) - correlations - small
+  items <- nrow(fit$loadings)
+  salient <- choose(items, 2) - sum(sizes[sizes > 1]) - correlations
+  # No model on these factors has fewer than the one in which every loading is free.
+  unrestricted <- max(choose(items - length(sizes), 2) - length(sizes), 0)
+  salient - min(round(fit$common[["small_count"]] %||% 0), max(salient - unrestricted, 0))
 }
 
 agreement_lines <- function(indices, residuals, digits) {

@@ -45,11 +45,12 @@ reported_model <- function(fit) {
   ))
 }
 
-# `unseen` is 1 for the pairs of factors that no row measures together.
-mark_unidentified <- function(fit, unseen) {
-  if (any(unseen == 1) && !fit$settings$orthogonal) {
+# `together` is 0 for the pairs of factors that no row has items of both of.
+mark_unidentified <- function(fit, together) {
+  unseen <- if (!is.null(together)) together == 0 & tcrossprod(diag(together)) > 0
+  if (any(unseen) && !fit$settings$orthogonal) {
     fit$common$assumed_phi <- fit$common$phi
-    fit$common$phi[unseen == 1] <- fit$phi[unseen == 1] <- NA
+    fit$common$phi[unseen] <- fit$phi[unseen] <- NA
   }
   fit
 }

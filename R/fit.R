@@ -131,12 +131,12 @@ resem_fit <- function(data, factors = NULL, ..., items = NULL, method = NULL, no
   args <- list(values = input$values, spec = recipe, settings = engine, seed = seed)
   found <- run_job(factor_fit, args, control, "Fitting factors")
   keep <- !isFALSE(control$keep_data)
-  fit <- new_result(class = "resem", c(with_salience(found[names(found) != "unseen"]), list(
+  fit <- new_result(class = "resem", c(with_salience(found[names(found) != "together"]), list(
     method = engine$method, seed = seed, n_obs = recipe$n_obs, retention = retention,
     settings = settings, control = control, input = recipe, data = if (keep) unshared(data),
     call = if (keep) match.call() else without_data(match.call())
   )))
-  fit <- name_factors(name_rows(finish_scores(fit, input$values, found$unseen), input), names)
+  fit <- name_factors(name_rows(finish_scores(fit, input$values, found$together), input), names)
   fit$diagnostics <- diagnose(fit)
   fit$agreement <- if (!keep) agreement(fit, data)
   if (length(factors) > 1 && is.character(factors) && is.null(pattern) && length(nonzero) < 2) {
@@ -153,7 +153,7 @@ without_data <- function(call) {
 
 # One row of scores per input row. Where cells were filled in, the scores' own correlations differ
 # slightly from those that complete data would give.
-finish_scores <- function(fit, values, unseen) {
+finish_scores <- function(fit, values, together) {
   recipe <- fit$input
   if (recipe$covariance || (recipe$imputations == 1 && recipe$missing_cells == 0)) {
     return(fit)
@@ -163,7 +163,7 @@ finish_scores <- function(fit, values, unseen) {
   if (any(live)) {
     fit$phi[live, live] <- stats::cor(fit$scores[, live, drop = FALSE], use = "complete.obs")
   }
-  fit <- mark_unidentified(fit, unseen)
+  fit <- mark_unidentified(fit, together)
   fit$scores <- blank_unmeasured(fit$scores, fit, values)
   fit
 }

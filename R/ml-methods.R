@@ -56,10 +56,11 @@ at_one_lambda <- function(fit, lambda) {
 coef.resem_ml <- function(object, lambda = NULL, ...) {
   check_dots_empty(...)
   fit <- at_lambda(upgrade(object), lambda)
+  estimates <- identified_estimates(fit)
   if (length(lambda) <= 1) {
-    return(stats::setNames(fit$estimates[, 1], rownames(fit$estimates)))
+    return(stats::setNames(estimates[, 1], rownames(estimates)))
   }
-  structure(fit$estimates, dimnames = list(rownames(fit$estimates), signif(fit$path$lambda, 4)))
+  structure(estimates, dimnames = list(rownames(estimates), signif(fit$path$lambda, 4)))
 }
 
 #' @rdname resem_ml-methods
@@ -84,7 +85,7 @@ ml_parameters <- function(fit) {
   place <- c(match(free$number, spec$penalized$index), differing, blank(NA))
   lambdas <- seq_along(fit$path$lambda)
   estimates <- rbind(
-    fit$estimates, fit$theta[spec$penalized$index[differing], , drop = FALSE],
+    identified_estimates(fit), fit$theta[spec$penalized$index[differing], , drop = FALSE],
     matrix(vapply(lambdas, defined_at, blank(0), fit = fit), length(defined), length(lambdas))
   )
   new_parameters(
@@ -220,7 +221,7 @@ describe_ml <- function(fit, at) {
     } else if (failed > 0) {
       paste0("The fit did not converge at ", counted(failed, "other lambda"), ".")
     },
-    describe_boundary(at, 1)
+    describe_boundary(at, 1), describe_unidentified(at, 1)
   )
 }
 

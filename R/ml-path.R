@@ -106,6 +106,9 @@ warn_about_path <- function(fit, chosen, planned) {
       i = 'Fix the residual variances, as in `y ~~ 0.5 * y`, and pass `select = "cv"`.'
     ))
   }
+  for (text in describe_unidentified(fit, chosen)) {
+    warn_resem("unidentified", "{text}")
+  }
   boundary <- describe_boundary(fit, chosen)
   if (!is.null(boundary)) {
     warn_resem("boundary", c("{boundary}", i = "The model may not suit the data at this lambda."))

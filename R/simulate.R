@@ -68,8 +68,11 @@ resem_simulate <- function(n, factors = NULL, items = NULL, ..., loadings = NULL
   seed <- check_seed(seed)
 
   args <- list(
-    rows = n, loadings = rbind(loadings, paths), phi = phi,
-    uniqueness = c(uniqueness, outcome_error), seed = seed
+    rows = n, seed = seed,
+    common = list(
+      loadings = rbind(loadings, paths), phi = phi, uniqueness = c(uniqueness, outcome_error),
+      orthogonal = FALSE
+    )
   )
   drawn <- run_job(simulate_start, args, check_control(control), "Simulating")
   colnames(drawn$scores) <- colnames(loadings)

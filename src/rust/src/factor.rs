@@ -7,9 +7,10 @@ use resem_core::common::pattern::{Entry, Pattern};
 use resem_core::common::predict::score;
 use resem_core::common::{FactorModel, PhiStructure};
 use resem_core::data::Source;
+use resem_core::data::holes::seen_together;
 use resem_core::data::scaling::Scaling;
 use resem_core::explore::retention::{self, retain};
-use resem_core::explore::{Count, Flaws, Lambda, Method, Settings, agreement, curve, fit};
+use resem_core::explore::{Count, Lambda, Method, Settings, agreement, curve, fit, moments};
 use resem_core::least_squares::budget::Budget;
 use resem_core::moments::Moments;
 
@@ -107,10 +108,15 @@ pub fn source<'a>(args: &'a Args) -> Result<Source<'a>> {
 fn factor_fit(args: Robj) -> Robj {
     job::start(args, |args, exec| {
         let (source, settings) = (source(args)?, settings(args)?);
-        let moments = Moments::estimate(source, settings.factors, exec)?;
+        let (moments, negative) = moments(source, &settings, exec)?;
         let fit = fit(&moments, &settings, args.seed()?, exec)?;
         let errors = fit.standard_errors(&moments, exec)?;
-        let flaws = Flaws::of(source, &moments, &fit.common, exec)?;
+        let together = match source {
+            Source::Rows { values, .. } if !moments.is_complete() => {
+                Some(seen_together(values, fit.reported().as_ref()))
+            }
+            _ => None,
+        };
         // Scoring takes the room that the compressed data leave.
         drop(moments.covariance);
         let (scaling, common, weights) = (moments.scaling, fit.common, fit.weights.as_ref());
@@ -136,8 +142,8 @@ fn factor_fit(args: Robj) -> Robj {
                 probability: salience.probability, all: common.loadings, std_error: errors,
                 small_sd: salience.tau, small_count: salience.small_count,
             }),
-            spectrum: record! { leading: fit.eigenvalues, negative: flaws.negative },
-            unseen: flaws.unseen,
+            spectrum: record! { leading: fit.eigenvalues, negative: negative },
+            together: together,
             selection: fit.selection.map(|first| record! {
                 nonzero: first.point.nonzero, index: first.point.index,
                 added: first.added, dropped: first.dropped,

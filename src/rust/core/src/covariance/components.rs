@@ -1,6 +1,6 @@
 //! Principal components: the benchmark of explained variance, and the origin of the starts.
 
-use faer::{Mat, MatMut, MatRef};
+use faer::{Mat, MatMut, MatRef, Side};
 
 use super::Covariance;
 use crate::num::blocks::outer_product;
@@ -53,6 +53,23 @@ impl Covariance {
     pub fn row_products(&self, exec: Exec) -> Result<Option<Mat<f64>>> {
         let products = || outer_product(self.stored.as_ref(), exec);
         self.is_wide().then(products).transpose()
+    }
+
+    /// The least eigenvalue, if it is below zero by more than rounding error.
+    pub fn negative_eigenvalue(&self, exec: Exec) -> Result<Option<f64>> {
+        let mut lifted = self.matrix();
+        lifted.diagonal_mut().fill(1.0 + NEGATIVE_ROUNDING);
+        // The factorization costs a fraction of the eigenvalues.
+        if lifted.llt(Side::Lower).is_ok() {
+            return Ok(None);
+        }
+        Ok(self.eigenvalues(exec)?.last().copied())
+    }
+
+    /// The correlations that are left when the negative eigenvalues are taken as zero.
+    pub fn smoothed(&self) -> Result<Self> {
+        let eigen = Eigen::new(self.matrix().as_ref())?;
+        Ok(Self::of_matrix(eigen.map(|value| value.max(0.0))).0)
     }
 
     /// The error for data in which no scores on this many factors can be found.

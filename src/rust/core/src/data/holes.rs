@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use faer::{Mat, MatRef};
 
 use crate::num::blocks::{PARALLEL_CELLS, row_groups, sum_in_order};
-use crate::num::dense::{cells, mirror_lower};
+use crate::num::dense::{cells, gram, mirror_lower};
 use crate::num::simd::vectorize;
 use crate::{Exec, Result};
 
@@ -110,6 +110,19 @@ pub fn pair_counts(data: MatRef<f64>, exec: Exec) -> Result<Mat<f64>> {
     let exec = exec.parallel_if(data.nrows() * data.ncols() > PARALLEL_CELLS);
     let count = |group| Holes::of(group).transposed().overlaps(exec);
     Ok(sum_in_order(exec.map(row_groups(data), count)?))
+}
+
+/// For each two sets of columns, which are the nonzero cells of the columns of `sets`: whether any
+/// row has a cell of both, as a positive number.
+pub fn seen_together(data: MatRef<f64>, sets: MatRef<f64>) -> Mat<f64> {
+    let mut counts = Mat::zeros(data.nrows(), sets.ncols());
+    for (set, members) in sets.col_iter().enumerate() {
+        for j in (0..data.ncols()).filter(|&j| members[j] != 0.0) {
+            let rows = counts.col_as_slice_mut(set).iter_mut().zip(cells(data, j));
+            rows.for_each(|(count, x)| *count += f64::from(!x.is_nan()));
+        }
+    }
+    gram(counts.as_ref())
 }
 
 /// Whether each row has an observed cell. The first few columns usually settle that.

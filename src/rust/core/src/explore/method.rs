@@ -4,7 +4,9 @@ use super::salience::{self, Axes, Salience};
 use super::settings::{Count, Lambda, Method, Settings};
 use crate::common::estimate::{Limits, estimate};
 use crate::common::pattern::{Entry, Pattern};
+use crate::common::posterior::FLOOR;
 use crate::common::{FactorModel, PhiStructure};
+use crate::data::Source;
 use crate::least_squares::alternate::Solution;
 use crate::least_squares::curve::over_counts;
 use crate::least_squares::engine::{Engine, Point};
@@ -15,6 +17,9 @@ use crate::least_squares::{lasso, lasso_path};
 use crate::moments::Moments;
 use crate::{Exec, Result, Status};
 
+/// A unique variance below this may truly be at its bound.
+const NEAR_FLOOR: f64 = 0.1;
+
 /// A method's result, before it is put in order.
 pub struct Outcome {
     pub found: Found,
@@ -23,6 +28,20 @@ pub struct Outcome {
     /// The common-factor estimates and their status, if they chose the pattern.
     pub common: Option<(FactorModel, Status)>,
     pub salience: Option<Salience>,
+}
+
+/// The moments that the method fits, and the least eigenvalue of a given matrix if it is negative.
+/// The paper's methods take such a matrix as it is, but it has no likelihood.
+pub fn moments(source: Source, settings: &Settings, exec: Exec) -> Result<(Moments, Option<f64>)> {
+    let mut moments = Moments::estimate(source, settings.factors, exec)?;
+    let negative = match source {
+        Source::Covariance { .. } => moments.covariance.negative_eigenvalue(exec)?,
+        Source::Rows { .. } => None,
+    };
+    if negative.is_some() && settings.method == Method::Refined {
+        moments.covariance = moments.covariance.smoothed()?;
+    }
+    Ok((moments, negative))
 }
 
 pub fn engine<'a>(
@@ -93,7 +112,9 @@ fn refined(engine: &Engine, settings: &Settings, exec: Exec) -> Result<Outcome> 
 
     let limits = Limits::precise(moments.items());
     let (mut model, mut status) = estimate(&moments.covariance, posterior.clone(), limits, exec)?;
-    if model.has_run_away(1.0) {
+    // Few rows or weak factors let the likelihood run to a bound that the posterior is far from.
+    let mut variances = model.uniqueness.iter().zip(&posterior.uniqueness);
+    if model.has_run_away(1.0) || variances.any(|(&ml, &mean)| ml <= FLOOR && mean > NEAR_FLOOR) {
         (model, status) = (posterior, Status::Failed);
     }
     let (min_loading, min_items) = (settings.min_loading, settings.min_items);

@@ -2,7 +2,6 @@
 
 mod agreement;
 mod fit;
-mod flaws;
 mod method;
 pub mod retention;
 mod salience;
@@ -12,6 +11,5 @@ mod tests;
 
 pub use agreement::agreement;
 pub use fit::{Fit, fit};
-pub use flaws::Flaws;
-pub use method::curve;
+pub use method::{curve, moments};
 pub use settings::{Count, Lambda, Method, Settings};

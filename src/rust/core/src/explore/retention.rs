@@ -14,6 +14,7 @@ use crate::num::order::{largest, quantile};
 use crate::{Exec, Result};
 use adequacy::Adequacy;
 use evidence::Candidate;
+use levelled::{count_wide, levelled_tall};
 use spectrum::{Origin, Spectrum};
 
 /// An eigenvalue beats a reference by more than rounding error.
@@ -72,26 +73,7 @@ pub fn retain(source: Source, settings: &Settings, seed: u64, exec: Exec) -> Res
     let (values, n, items) = (&spectrum.values, spectrum.n, spectrum.items);
     let (size, rest, floor) = (values.len(), spectrum.rest(), spectrum.floor());
     let parallel = parallel(&spectrum, settings, seed, exec)?;
-    let guess = parallel.factors;
-    let only = |factors| Evidence {
-        factors,
-        ..Evidence::default()
-    };
-    let evidence = match origin {
-        Origin::Products(products) => only(levelled::count_wide(
-            &spectrum,
-            products.as_ref(),
-            settings,
-            seed,
-            exec,
-        )?),
-        _ if items > n => only(guess),
-        Origin::Moments(moments) => weigh(source, &moments, guess, settings, seed, exec)?,
-        Origin::Uneven => {
-            let moments = Moments::estimate(source, guess + 1, exec)?;
-            weigh(source, &moments, guess, settings, seed, exec)?
-        }
-    };
+    let evidence = weigh(source, (&spectrum, origin), parallel.factors, settings, seed, exec)?;
 
     let usual = (size / 2).min(SHOWN.max(parallel.factors + BEYOND));
     let limit = settings.max_factors.unwrap_or(usual);
@@ -127,34 +109,47 @@ pub fn retain(source: Source, settings: &Settings, seed: u64, exec: Exec) -> Res
 /// Parallel analysis says whether there is any factor, and gives a `guess` at how many.
 fn weigh(
     source: Source,
-    moments: &Moments,
+    (spectrum, origin): (&Spectrum, Origin),
     guess: usize,
     settings: &Settings,
     seed: u64,
     exec: Exec,
 ) -> Result<Evidence> {
     let mut found = Evidence {
-        adequacy: Adequacy::of(&moments.covariance),
+        factors: guess,
         ..Evidence::default()
     };
-    if guess > 0 {
-        // A factor needs two variables.
-        let most = settings
-            .max_factors
-            .unwrap_or(usize::MAX)
-            .min(moments.items() / 2);
-        (found.factors, found.tried) = evidence::count(moments, guess, most, exec)?;
+    let gaps = matches!(origin, Origin::Uneven { gaps: true });
+    let mut moments = match origin {
+        Origin::Products(products) => {
+            found.factors = count_wide(spectrum, products.as_ref(), settings, seed, exec)?;
+            return Ok(found);
+        }
+        _ if spectrum.items > spectrum.n => return Ok(found),
+        Origin::Moments(moments) => moments,
+        Origin::Uneven { .. } => Moments::estimate(source, guess + 1, exec)?,
+    };
+    found.adequacy = Adequacy::of(&moments.covariance);
+    if found.adequacy.is_none() && moments.covariance.negative_eigenvalue(exec)?.is_some() {
+        moments.covariance = moments.covariance.smoothed()?;
     }
-    // A few extreme rows make eigenvalues, but no pattern that would pass for two major factors.
-    if let (
-        1,
-        Source::Rows {
-            values,
-            imputations,
-        },
-    ) = (found.factors, source)
-    {
-        found.factors = levelled::has_factor(values, imputations, settings, seed, exec)?.into();
+    if let Some(levelled) = levelled_tall(source, spectrum, &moments.scaling, exec)? {
+        found.factors = guess.min(parallel(&levelled, settings, seed, exec)?.factors);
+    }
+    // A factor needs two variables.
+    let most = (moments.items() / 2).min(settings.max_factors.unwrap_or(usize::MAX));
+    if found.factors > 0 {
+        (found.factors, found.tried) = evidence::count(&moments, found.factors, most, exec)?;
+    }
+    // A spare factor is free to invent the correlations of pairs that no row has. So a factor stands
+    // only if it is found again when the missing cells follow a model without it.
+    while gaps && found.factors > 1 {
+        let moments = Moments::estimate(source, found.factors - 1, exec)?;
+        let fewer = evidence::count(&moments, found.factors - 1, most, exec)?;
+        if fewer.0 >= found.factors {
+            break;
+        }
+        (found.factors, found.tried) = fewer;
     }
     Ok(found)
 }

@@ -6,19 +6,21 @@ use super::{Settings, Spectrum, parallel};
 use crate::data::Source;
 use crate::data::scaling::Scaling;
 use crate::error::require_memory;
-use crate::num::dense::SINGULAR;
+use crate::num::dense::{Eigen, SINGULAR, add_product, cells, product};
 use crate::num::lanczos::leading;
-use crate::num::simd::keep_if;
+use crate::num::simd::{dot, keep_if, vectorize};
 use crate::{Exec, Result};
 
 /// The rows' noise is level to within its sampling error after this many rescalings.
-const RESCALINGS: usize = 3;
+const RESCALINGS: usize = 2;
+/// Rows whose kurtosis is less than this times the normal one make no eigenvalue stand out.
+const UNEVEN: f64 = 1.1;
 
 /// The number of factors when J > N, from the `products` of the rows.
 ///
-/// Each row is scaled so that the factors found so far leave it unit variance. Scaling by all its
-/// variance would give a row with extreme scores too little noise. Removing batch means or
-/// covariates takes dimensions from the noise, so its rows are counted by the rank.
+/// Removing batch means or covariates takes dimensions from the noise, so its rows are counted by
+/// the rank. Unequal rows and the scaling that levels them can each add a factor, and so the
+/// smaller of the two counts stands.
 pub fn count_wide(
     spectrum: &Spectrum,
     products: MatRef<f64>,
@@ -26,105 +28,123 @@ pub fn count_wide(
     seed: u64,
     exec: Exec,
 ) -> Result<usize> {
-    let least = SINGULAR * spectrum.items;
+    let (size, least) = (products.nrows(), SINGULAR * spectrum.items);
     let rank = spectrum.values.partition_point(|&value| value > least);
     if rank < 3 {
         return Ok(rank.min(1));
     }
     let noise = spectrum.noise.of_rank(spectrum.items, rank);
-    let (mut weights, mut known) = (Col::<f64>::ones(products.nrows()), 0);
-    loop {
+    let count = |values| {
+        let spectrum = Spectrum::new(values, spectrum.items as usize, rank as f64 + 1.0, noise);
+        Ok(parallel(&spectrum, settings, seed, exec)?.factors)
+    };
+    let most = count(spectrum.values.clone())?.min(rank - 1);
+    let mut rows = Rows {
+        products,
+        removed: match size - rank {
+            1 => Mat::ones(size, 1),
+            _ => Eigen::new(products)?.vectors.get(.., rank..).to_owned(),
+        },
+        weights: Col::ones(size),
+    };
+    // No more factors are believed than the rows are levelled for.
+    let mut believed = 0;
+    rows.level(0, exec)?;
+    while believed < most {
+        believed = most.min(believed + 2 + believed / 2);
         for _ in 0..RESCALINGS {
-            level(&mut weights, products, known, exec)?;
+            rows.level(believed, exec)?;
         }
-        // More than twice as many are not believed until the rows are levelled for them.
-        let (matrix, wanted) = (weighted(products, &weights), (2 * known + 1).min(rank - 1));
+        let matrix = rows.weighted().0;
         let unit = spectrum.items / matrix.diagonal().column_vector().sum();
-        let mut values = leading((matrix * unit).as_ref(), wanted, exec)?.0.values;
+        let mut values = leading((matrix * unit).as_ref(), believed, exec)?.0.values;
         let left = spectrum.items - values.iter().sum::<f64>();
-        values.resize(rank, (left / (rank - wanted) as f64).max(0.0));
-        let levelled = Spectrum::new(values, spectrum.items as usize, rank as f64 + 1.0, noise);
-        let found = parallel(&levelled, settings, seed, exec)?
-            .factors
-            .min(wanted);
-        if found <= known {
+        values.resize(rank, left / (rank - believed) as f64);
+        let found = count(values)?;
+        if found < believed {
             return Ok(found);
         }
-        known = found;
     }
+    Ok(most)
 }
 
-/// The products of the rows times their `weights`, about their weighted mean.
-fn weighted(products: MatRef<f64>, weights: &Col<f64>) -> Mat<f64> {
-    let shares = Col::from_iter(weights.iter().map(|w| w * w)) / weights.squared_norm_l2();
-    let means = products * &shares;
-    let grand = shares.transpose() * &means;
-    let cell = |i, l| weights[i] * weights[l] * (products[(i, l)] - means[i] - means[l] + grand);
-    Mat::from_fn(weights.nrows(), weights.nrows(), cell)
+struct Rows<'a> {
+    products: MatRef<'a, f64>,
+    /// What was taken out of the variables: their means, and perhaps batches.
+    removed: Mat<f64>,
+    weights: Col<f64>,
 }
 
-/// Divides each weight by the deviation that the mean and `factors` components leave in its row.
-fn level(weights: &mut Col<f64>, products: MatRef<f64>, factors: usize, exec: Exec) -> Result<()> {
-    let (matrix, total) = (weighted(products, weights), weights.squared_norm_l2());
-    let mut left = matrix.diagonal().column_vector().to_owned();
-    let mut freedom = Col::from_iter(weights.iter().map(|w| 1.0 - w * w / total));
-    if factors > 0 {
-        let eigen = leading(matrix.as_ref(), factors, exec)?.0;
-        for (value, vector) in eigen.values.iter().zip(eigen.vectors.col_iter()) {
-            for (i, u) in vector.iter().enumerate() {
-                left[i] -= value * u * u;
-                freedom[i] -= u * u;
+impl Rows<'_> {
+    /// The products of the weighted rows, with what was removed taken out by weighted least squares.
+    /// Also returns the share of each row's noise that is then left.
+    fn weighted(&self) -> (Mat<f64>, Col<f64>) {
+        let weights = self.weights.as_diagonal();
+        let basis = (weights * &self.removed).qr().compute_thin_Q();
+        let mut matrix = weights * self.products * weights;
+        for _ in 0..2 {
+            let along = product(basis.transpose(), matrix.as_ref());
+            add_product(matrix.as_mut(), basis.as_ref(), along.as_ref(), -1.0);
+            matrix = matrix.transpose().to_owned();
+        }
+        (matrix, basis.row_iter().map(|row| 1.0 - row.squared_norm_l2()).collect())
+    }
+
+    /// Divides each weight by the deviation that `factors` components leave in its row. Dividing by
+    /// all its deviation would give a row with extreme scores too little noise.
+    fn level(&mut self, factors: usize, exec: Exec) -> Result<()> {
+        let (matrix, mut freedom) = self.weighted();
+        let mut left = matrix.diagonal().column_vector().to_owned();
+        if factors > 0 {
+            let eigen = leading(matrix.as_ref(), factors, exec)?.0;
+            for (value, vector) in eigen.values.iter().zip(eigen.vectors.col_iter()) {
+                for (i, u) in vector.iter().enumerate() {
+                    left[i] -= value * u * u;
+                    freedom[i] -= u * u;
+                }
             }
         }
-    }
-    // A row that is all factor, or all mean, tells nothing of its noise.
-    let typical = left.sum() / freedom.sum();
-    for (i, weight) in weights.iter_mut().enumerate() {
-        let variance = left[i] / freedom[i] / typical;
-        if variance > SINGULAR.sqrt() && freedom[i] > SINGULAR.sqrt() {
-            *weight /= variance.sqrt();
+        // A row that is all factor, or all batch, tells nothing of its noise.
+        let typical = left.sum() / freedom.sum();
+        for (i, weight) in self.weights.iter_mut().enumerate() {
+            let variance = left[i] / freedom[i] / typical;
+            if variance > SINGULAR.sqrt() && freedom[i] > SINGULAR.sqrt() {
+                *weight /= variance.sqrt();
+            }
         }
+        Ok(())
     }
-    Ok(())
 }
 
-/// Whether the rows of `data` have a factor once they all have the same length, when N >= J.
-pub fn has_factor(
-    data: MatRef<f64>,
-    imputations: usize,
-    settings: &Settings,
-    seed: u64,
+/// The spectrum of `source` with all rows at the same length, if they differ in spread. N >= J.
+pub fn levelled_tall(
+    source: Source,
+    spectrum: &Spectrum,
+    scaling: &Scaling,
     exec: Exec,
-) -> Result<bool> {
-    let (rows, items) = data.shape();
-    require_memory(rows * (items + 2))?;
-    let mut z = Mat::zeros(rows, items);
-    Scaling::of(data, exec)?.0.apply(data, z.as_mut());
-    let (mut squares, mut counts) = (vec![f64::MIN_POSITIVE; rows], vec![0.0; rows]);
-    for j in 0..items {
-        for (i, z) in z.col_as_slice(j).iter().enumerate() {
-            squares[i] += z * z;
-            counts[i] += keep_if(!data[(i, j)].is_nan(), 1.0);
+) -> Result<Option<Spectrum>> {
+    let Source::Rows { values, imputations } = source else {
+        return Ok(None);
+    };
+    let (rows, items) = values.shape();
+    let (mut squares, mut counts) = (vec![0.0; rows], vec![0.0; rows]);
+    vectorize!(for j in 0..items {
+        let (center, unit) = (scaling.center[j], scaling.scale[j].recip());
+        for ((sum, count), x) in squares.iter_mut().zip(&mut counts).zip(cells(values, j)) {
+            *sum += keep_if(!x.is_nan(), ((x - center) * unit).powi(2));
+            *count += keep_if(!x.is_nan(), 1.0);
         }
+    });
+    // The mean square of a row's squared length, over that for normal data.
+    let share = 2.0 * dot(&spectrum.values, &spectrum.values) / spectrum.items.powi(2);
+    if dot(&squares, &squares) < UNEVEN * (1.0 + share) * dot(&counts, &counts) {
+        return Ok(None);
     }
-    for j in 0..items {
-        for (i, z) in z.col_as_slice_mut(j).iter_mut().enumerate() {
-            let levelled = *z * (counts[i] / squares[i]).sqrt();
-            *z = if data[(i, j)].is_nan() {
-                f64::NAN
-            } else {
-                levelled
-            };
-        }
-    }
-    let values = z.as_ref();
-    let spectrum = Spectrum::of(
-        Source::Rows {
-            values,
-            imputations,
-        },
-        exec,
-    )?
-    .0;
-    Ok(parallel(&spectrum, settings, seed, exec)?.factors > 0)
+    require_memory(rows * items)?;
+    let weight = |(sum, count): (&f64, &f64)| keep_if(*sum > 0.0, (count / sum).sqrt());
+    let weights = Vec::from_iter(squares.iter().zip(&counts).map(weight));
+    let cell = |i: usize, j: usize| (values[(i, j)] - scaling.center[j]) * weights[i];
+    let values = Mat::from_fn(rows, items, cell);
+    let values = values.as_ref();
+    Ok(Some(Spectrum::of(Source::Rows { values, imputations }, exec)?.0))
 }

@@ -27,8 +27,8 @@ pub enum Origin {
     Moments(Moments),
     /// The products of the rows, when J > N.
     Products(Mat<f64>),
-    /// Correlations from unequal information.
-    Uneven,
+    /// Correlations from unequal information, and whether some pair has none.
+    Uneven { gaps: bool },
 }
 
 impl Spectrum {
@@ -76,9 +76,10 @@ impl Spectrum {
 
     fn of_correlations(estimate: Uneven, n: f64, exec: Exec) -> Result<(Self, Origin)> {
         let items = estimate.matrix.nrows();
+        let gaps = estimate.inflation.as_ref().min() == Some(0.0);
         let (s, noise) = balance(estimate, Noise::of_correlations(items, n))?;
         let values = eigenvalues(s.as_ref(), exec)?;
-        Ok((Self::new(values, items, n, noise), Origin::Uneven))
+        Ok((Self::new(values, items, n, noise), Origin::Uneven { gaps }))
     }
 
     /// When J > N, the products of the rows stand in for the correlations, as they do for complete

@@ -32,8 +32,9 @@ pub struct Sums {
     pub tally: Tally<Lanes>,
     top: Lanes,
     total: Lanes,
-    /// For each addition to the last set: its step, and its weighted mean and mean square.
+    /// For each addition to the last set: its step, its weight, and its weighted mean and square.
     steps: Vec<Step>,
+    weights: Vec<Lanes>,
     means: Vec<Lanes>,
     squares: Vec<Lanes>,
 }
@@ -53,6 +54,7 @@ impl Row {
                 top: Lanes::ZERO,
                 total: Lanes::ZERO,
                 steps: vec![Step::default(); size],
+                weights: vector(),
                 means: vector(),
                 squares: vector(),
             },
@@ -154,6 +156,7 @@ impl Sums {
             let near = (variance * set.h[q] + step.centre) * step.shrinkage;
             let far = (variance * set.h[q] - step.centre) * step.shrinkage;
             let weight = likelier + other;
+            self.weights[q] = weight;
             self.means[q] = likelier * near + other * far;
             self.squares[q] =
                 likelier * near * near + other * far * far + weight * variance * step.shrinkage;
@@ -190,7 +193,7 @@ impl Sums {
             self.probability[q] += spread.choose(weight, 0.0);
             tally.slope += select[q] * slope;
             tally.curvature += select[q] * weight * curvature;
-            tally.information += set.open[q] * weight * column[q];
+            tally.information += set.open[q] * (weight - self.weights[q]) * column[q];
             let square = centre * (part + spread * pull) + spread * (weight + spread * slope);
             for (tally, sum) in tally.main.iter_mut().zip([weight, part.abs(), square]) {
                 *tally += set.main[q] * sum;
