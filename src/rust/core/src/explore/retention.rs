@@ -73,7 +73,14 @@ pub fn retain(source: Source, settings: &Settings, seed: u64, exec: Exec) -> Res
     let (values, n, items) = (&spectrum.values, spectrum.n, spectrum.items);
     let (size, rest, floor) = (values.len(), spectrum.rest(), spectrum.floor());
     let parallel = parallel(&spectrum, settings, seed, exec)?;
-    let evidence = weigh(source, (&spectrum, origin), parallel.factors, settings, seed, exec)?;
+    let evidence = weigh(
+        source,
+        (&spectrum, origin),
+        parallel.factors,
+        settings,
+        seed,
+        exec,
+    )?;
 
     let usual = (size / 2).min(SHOWN.max(parallel.factors + BEYOND));
     let limit = settings.max_factors.unwrap_or(usual);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::common::PhiStructure;
 use crate::common::pattern::Pattern;
 use crate::covariance::Components;
-use crate::explore::salience::{Axes, Mode, Problem, Start, main_only};
+use crate::explore::salience::{Axes, Mode, Problem, main_only};
 use crate::least_squares::starts::Starts;
 use crate::moments::Moments;
 use crate::num::simd::{count_nonzero, dot, keep_if};
@@ -100,7 +100,8 @@ impl Walk<'_> {
             max_passes: MAX_PASSES,
         };
         let axes = Starts::new(self.axes(factors)?.loadings, 0, self.exec)?;
-        let mode = problem.settle(Start::Promax, &axes, self.exec)?;
+        // Further starts can find a facet of three items, where promax leaves a minor factor.
+        let mode = problem.search(&axes, None, Some(1), self.exec)?.0;
         // Each correlation is a parameter, and every order and sign of the factors is a mode.
         let per_correlation = 0.5 * (problem.n() / PRIOR_ROWS).ln_1p();
         let of_factor = |q| (2.0 * (q + 1) as f64).ln() + ONE_MORE - q as f64 * per_correlation;

@@ -87,7 +87,13 @@ impl Rows<'_> {
             add_product(matrix.as_mut(), basis.as_ref(), along.as_ref(), -1.0);
             matrix = matrix.transpose().to_owned();
         }
-        (matrix, basis.row_iter().map(|row| 1.0 - row.squared_norm_l2()).collect())
+        (
+            matrix,
+            basis
+                .row_iter()
+                .map(|row| 1.0 - row.squared_norm_l2())
+                .collect(),
+        )
     }
 
     /// Divides each weight by the deviation that `factors` components leave in its row. Dividing by
@@ -123,7 +129,11 @@ pub fn levelled_tall(
     scaling: &Scaling,
     exec: Exec,
 ) -> Result<Option<Spectrum>> {
-    let Source::Rows { values, imputations } = source else {
+    let Source::Rows {
+        values,
+        imputations,
+    } = source
+    else {
         return Ok(None);
     };
     let (rows, items) = values.shape();
@@ -146,5 +156,14 @@ pub fn levelled_tall(
     let cell = |i: usize, j: usize| (values[(i, j)] - scaling.center[j]) * weights[i];
     let values = Mat::from_fn(rows, items, cell);
     let values = values.as_ref();
-    Ok(Some(Spectrum::of(Source::Rows { values, imputations }, exec)?.0))
+    Ok(Some(
+        Spectrum::of(
+            Source::Rows {
+                values,
+                imputations,
+            },
+            exec,
+        )?
+        .0,
+    ))
 }

@@ -30,7 +30,8 @@ use crate::{Exec, Result};
 pub use axes::Axes;
 pub use select::{Salience, demote_slight, select};
 pub use settle::Mode;
-pub use starts::{Start, main_only};
+use starts::Start;
+pub use starts::main_only;
 
 /// From this many variables per factor on, further starts find nothing better than promax does.
 const PLENTY: usize = 100;
@@ -54,14 +55,8 @@ impl Problem<'_> {
         self.worth * self.moments.counts.iter().sum::<f64>() / self.moments.items() as f64
     }
 
-    /// `axes` are the principal axes, rotated by varimax.
-    pub fn settle(self, start: Start, axes: &Starts, exec: Exec) -> Result<Mode> {
-        let (model, tau) = start.get(self, axes, exec)?;
-        settle::settle(self, model, tau, exec)
-    }
-
     /// The best mode from `count` starts, or from as many as the problem needs. Also returns the
-    /// number of starts, and of those that reached it.
+    /// number of starts, and of those that reached it. `axes` are the principal axes after varimax.
     pub fn search(
         self,
         axes: &Starts,
@@ -81,8 +76,9 @@ impl Problem<'_> {
         // Only a few modes are held at a time.
         for first in (0..count).step_by(8) {
             let modes = exec.map(first..count.min(first + 8), |index| {
-                let start = planned.get(index).copied();
-                let mode = self.settle(start.unwrap_or(Start::Turned(index)), axes, exec);
+                let start = planned.get(index).copied().unwrap_or(Start::Turned(index));
+                let (model, tau) = start.get(self, axes, exec)?;
+                let mode = settle::settle(self, model, tau, exec);
                 exec.advance(1);
                 mode
             })?;

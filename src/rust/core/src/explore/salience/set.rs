@@ -97,7 +97,9 @@ impl Set {
         for q in 0..size {
             (self.open[q], self.spread[q]) = (select[q], free[q] * FREE);
             (self.main[q], self.centre[q]) = (Lanes::ZERO, Lanes::ZERO);
-            column.copy_from_slice(&self.l[q * size..][..size]);
+            for (t, cell) in column.iter_mut().enumerate() {
+                *cell = self.l[q.max(t) * size + q.min(t)];
+            }
             let variance = select[q] * prior.small + self.spread[q];
             let step = Step::new(self.h[q], column[q], [Lanes::ZERO, variance]);
             self.absorb(column, self.h[q], step, variance);
@@ -107,6 +109,7 @@ impl Set {
                 marginal += std::mem::replace(&mut shrinkage, Lanes::ONE).ln() * 0.5;
             }
         }
+        self.mirror();
         marginal
     }
 
@@ -123,6 +126,7 @@ impl Set {
         let weight = self.weight + step.exponent + odds.ln();
         self.weight = inner(picked, picked).choose(weight, NEVER);
         self.absorb(column, h, step, slab[1]);
+        self.mirror();
         for (q, &picked) in picked.iter().enumerate() {
             self.open[q] -= picked;
             self.main[q] += self.count.choose(0.0, picked);
@@ -132,17 +136,26 @@ impl Set {
         self.count += 1.0;
     }
 
-    /// Integrates out a part of the loading whose `column` of L is given.
+    /// Integrates out a part of the loading whose `column` of L is given. That updates only the
+    /// upper triangle of L, until it is mirrored.
     #[inline(always)]
     fn absorb(&mut self, column: &[Lanes], h: Lanes, step: Step, variance: Lanes) {
         let mean = (step.centre + variance * h) * step.shrinkage;
-        let columns = self.l.chunks_exact_mut(column.len());
-        for ((h, cells), &own) in self.h.iter_mut().zip(columns).zip(column) {
-            *h -= own * mean;
-            let factor = own * variance * step.shrinkage;
-            for (cell, &other) in cells.iter_mut().zip(column) {
+        let gain = variance * step.shrinkage;
+        for (q, cells) in self.l.chunks_exact_mut(column.len()).enumerate() {
+            self.h[q] -= column[q] * mean;
+            let factor = column[q] * gain;
+            for (cell, &other) in cells[..=q].iter_mut().zip(column) {
                 *cell -= factor * other;
             }
+        }
+    }
+
+    #[inline(always)]
+    fn mirror(&mut self) {
+        let size = self.h.len();
+        for q in 0..size {
+            (0..q).for_each(|t| self.l[t * size + q] = self.l[q * size + t]);
         }
     }
 

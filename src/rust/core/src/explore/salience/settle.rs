@@ -19,8 +19,10 @@ const STEP: f64 = 0.75;
 const TURN: f64 = 1.0 / 3.0;
 /// After this many passes the steps shorten, which ends any cycle among the sets that are weighed.
 const PATIENCE: f64 = 40.0;
-/// Passes stop when the typical row, and tau, move by less than this.
+/// Passes stop when the typical row, and tau, move by less than this. Under `FEW_ROWS` it grows with
+/// the standard errors.
 const TOLERANCE: f64 = 1e-3;
+const FEW_ROWS: f64 = 400.0;
 /// The prior on Phi is worth this many rows of uncorrelated factors.
 const UNCORRELATED_ROWS: f64 = 10.0;
 /// Added to each factor's sum of squared salient loadings, so that an empty factor does not turn.
@@ -42,6 +44,7 @@ pub fn settle(problem: Problem, mut model: FactorModel, tau: f64, exec: Exec) ->
     let (items, factors) = model.loadings.shape();
     let (mut rows, mut spare) = (Rows::new(items, factors), Mat::zeros(items, factors));
     let (mut prior, mut before) = (Prior::new(tau), model.loadings.clone());
+    let tolerance = TOLERANCE * (FEW_ROWS / problem.moments.n).max(1.0).sqrt();
     for passes in 1.. {
         let (tally, squares) = pass(problem, (&model, &prior), (&mut rows, &mut spare), exec)?;
         let log_determinant = Square::copy_of(model.phi.as_ref()).invert().1;
@@ -65,7 +68,7 @@ pub fn settle(problem: Problem, mut model: FactorModel, tau: f64, exec: Exec) ->
         prior.small = small + pace * (prior.small - small);
         let moved = |q| squared_distance(before.col_as_slice(q), model.loadings.col_as_slice(q));
         let change = (vectorize!((0..factors).map(moved).sum::<f64>()) / items as f64).sqrt();
-        let converged = change.max((prior.small.sqrt() - small.sqrt()).abs()) < TOLERANCE;
+        let converged = change.max((prior.small.sqrt() - small.sqrt()).abs()) < tolerance;
         if converged || passes >= problem.max_passes {
             return Ok(Mode {
                 rows,
