@@ -3,7 +3,7 @@
 #' The defaults suit most data. No setting of `threads` or `progress` changes a result.
 #'
 #' @param starts A whole number, or `NULL`. The number of starts. With `NULL`, the default method of
-#'   [resem_fit()] takes one to four, the paper's methods stop early when their starts agree and
+#'   [resem_fit()] takes one to five, the paper's methods stop early when their starts agree and
 #'   search near the best one when they do not, and `resem_ml()` follows one path.
 #' @param tolerance A positive number, or `NULL` for the estimator's own. [resem_fit()] stops when
 #'   an iteration changes the least-squares loss by less than this share of the total variance

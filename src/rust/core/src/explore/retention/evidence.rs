@@ -9,6 +9,7 @@ use crate::explore::salience::{Axes, Mode, Problem, main_only};
 use crate::least_squares::starts::Starts;
 use crate::moments::Moments;
 use crate::num::simd::{count_nonzero, dot, keep_if};
+use crate::num::square::Square;
 use crate::{Exec, Result};
 
 /// What is known of a factor correlation beforehand is worth this many rows.
@@ -17,8 +18,8 @@ const PRIOR_ROWS: f64 = 30.0;
 const ONE_MORE: f64 = 1.0;
 /// A factor's own variables hold more than this share of its squared loadings.
 const OWN_SHARE: f64 = 2.0 / 3.0;
-/// Two variables whose factor correlates more than this with another are a pair within that one.
-const APART: f64 = 0.5;
+/// Two variables are a pair within the other factors, if those explain this much of their own.
+const WITHIN: f64 = 0.25;
 /// The evidence has long stopped changing by then.
 const MAX_PASSES: usize = 100;
 
@@ -120,11 +121,12 @@ fn major_factors(mode: &Mode) -> usize {
     let (all, probability) = (mode.rows.means(), mode.rows.probability());
     let ((items, factors), mut main) = (all.shape(), main_only(&all.to_owned()));
     faer::zip!(&mut main, probability).for_each(|faer::unzip!(x, &p)| *x = keep_if(p > 0.5, *x));
+    let precision = Square::copy_of(mode.phi.as_ref()).invert().0;
     let is_major = |&q: &usize| {
         let own = main.col_as_slice(q);
         let others = || (0..factors).filter(move |&t| t != q);
         let is_pure = |&j: &usize| own[j] != 0.0 && others().all(|t| probability[(j, t)] <= 0.5);
-        let stands_apart = others().all(|t| mode.phi[(q, t)].abs() < APART);
+        let stands_apart = 1.0 - precision[(q, q)].recip() < WITHIN;
         (count_nonzero(own) >= 3 || (stands_apart && (0..items).filter(is_pure).count() == 2))
             && dot(own, own) > OWN_SHARE * all.col(q).squared_norm_l2()
     };

@@ -68,8 +68,9 @@ impl Problem<'_> {
         let free = self.pattern.count(Entry::Free) > 0;
         let free = free.then(|| starts::free_markers(self, &axes.varimax));
         let mut planned = Vec::from_iter(keys.into_iter().chain(&free).map(Start::Markers));
-        planned.extend([Start::Promax, Start::Spare]);
-        let count = count.unwrap_or(planned.len() - usize::from(items >= PLENTY * factors));
+        let markers = planned.len();
+        planned.extend([Start::Promax, Start::Spare, Start::Main]);
+        let count = count.unwrap_or(if items < PLENTY * factors { planned.len() } else { markers + 1 });
 
         let (mut best, mut evidence) = (None::<Mode>, Vec::new());
         exec.plan(count);

@@ -3,18 +3,20 @@
 /// The main loadings of a usual questionnaire, and the number of loadings that this belief is worth.
 const USUAL: Slab = Slab {
     mean: 0.55,
-    variance: 0.15 * 0.15,
+    variance: 0.12 * 0.12,
 };
 const USUAL_WORTH: f64 = 3.0;
 /// A cross-loading's mean and standard deviation, as shares of the main loadings' mean. A data set
 /// has too few of them to learn these from, and they would close in on the small loadings.
 const CROSS: [f64; 2] = [2.0 / 3.0, 1.0 / 6.0];
 /// Imagined variables that took, and that declined, a first, a second and a further salient loading.
-const OFFERS: [[f64; 2]; 3] = [[10.0, 0.3], [2.0, 14.0], [0.1, 3.0]];
+const OFFERS: [[f64; 2]; 3] = [[7.0, 0.3], [2.0, 14.0], [0.1, 3.0]];
 /// One step leaves at least this share of tau^2, since the evidence curves less on the way down.
 const STEEPEST_FALL: f64 = 0.25;
-/// As good as exact zeros at any sample size.
-pub const LEAST_SMALL: f64 = 1e-8;
+/// The range of tau. The least is as good as exact zeros at any sample size. With more than the
+/// most, which is that of a questionnaire, small loadings would take in the cross-loadings.
+const LEAST_TAU: f64 = 1e-4;
+pub const MOST_TAU: f64 = 0.1;
 
 /// A salient loading is plus or minus a normal number.
 #[derive(Clone, Copy)]
@@ -85,7 +87,8 @@ impl Prior {
     pub fn learn(&mut self, tally: &Tally<f64>) {
         if tally.curvature > 0.0 {
             let scored = self.small + tally.slope / tally.curvature;
-            self.small = scored.max(STEEPEST_FALL * self.small).max(LEAST_SMALL);
+            let least = (STEEPEST_FALL * self.small).max(LEAST_TAU * LEAST_TAU);
+            self.small = scored.clamp(least, MOST_TAU * MOST_TAU);
         }
         let [count, sizes, squares] = tally.main;
         let mean = (sizes + USUAL_WORTH * USUAL.mean) / (count + USUAL_WORTH);

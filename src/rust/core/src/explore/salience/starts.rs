@@ -4,6 +4,7 @@ use faer::{Mat, MatRef};
 
 use super::Problem;
 use super::axes::Axes;
+use super::prior::MOST_TAU;
 use crate::common::pattern::Entry;
 use crate::common::{FactorModel, PhiStructure};
 use crate::least_squares::starts::{Starts, random_rotation};
@@ -14,9 +15,9 @@ use crate::num::square::Square;
 use crate::rng::{Purpose, stream};
 use crate::{Exec, Result};
 
-/// tau at first: that of a questionnaire where a start has small loadings, and less where not.
-const ROUGH: f64 = 0.12;
+/// tau at first, for a start that has no small loadings, and for one that takes zeros as exact.
 const CLEAN: f64 = 0.06;
+const EXACT: f64 = 0.02;
 /// The loading that a marker starts with.
 const MARKER: f64 = 0.6;
 /// The share of its correlations that a start keeps, since a singular Phi stays singular.
@@ -25,6 +26,8 @@ const APART: f64 = 0.95;
 #[derive(Clone, Copy)]
 pub enum Start<'a> {
     Promax,
+    /// Each variable's largest loading in promax.
+    Main,
     /// The strongest of one factor more. A weak factor can hide behind a minor one until then.
     Spare,
     /// Signed markers: the user's keys, or the loadings that the pattern frees.
@@ -38,7 +41,8 @@ impl Start<'_> {
     pub fn get(self, problem: Problem, axes: &Starts, exec: Exec) -> Result<(FactorModel, f64)> {
         let (factors, pattern) = (axes.varimax.ncols(), problem.pattern);
         let (loadings, tau) = match self {
-            Self::Promax => (pattern.arrange(axes.promax()), ROUGH),
+            Self::Promax => (pattern.arrange(axes.promax()), MOST_TAU),
+            Self::Main => (pattern.arrange(main_only(&axes.promax())), EXACT),
             Self::Spare => (pattern.arrange(strongest(problem, exec)?), CLEAN),
             Self::Turned(index) => {
                 let rotation = random_rotation(&mut stream(0, Purpose::Starts, index), factors)?;
