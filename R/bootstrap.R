@@ -112,11 +112,13 @@ bootstrap_terms <- function(fit, paths, correct) {
 draws_matrix <- function(results, fit, table) {
   others <- sum(table$component != "loading")
   pairs <- correlated_pairs(fit)
+  # What the data leave open, no sample of them can tell.
+  unknown <- 0 * fit$common$phi[pairs]
   draws <- matrix(0, length(results), length(table$term), dimnames = list(NULL, table$term))
   for (i in seq_along(results)) {
     draw <- results[[i]]
     columns <- c(seq_len(others), others + draw$cells)
-    draws[i, columns] <- c(draw$paths, draw$phi[pairs], draw$loadings)
+    draws[i, columns] <- c(draw$paths, draw$phi[pairs] + unknown, draw$loadings)
   }
   draws
 }

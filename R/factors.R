@@ -156,7 +156,7 @@ choose_factors <- function(input, seed, control) {
   found <- count_factors(input, do.call(retention_settings, defaults), seed, control)
   if (found$factors == 0) {
     abort_resem("no_factors", c(
-      "No factor was found: the variables correlate no more than noise would.",
+      "There is no factor: the variables correlate no more than noise would.",
       i = if (found$criteria[["parallel"]] == 0) {
         "The first eigenvalue is {signif(found$eigenvalues[1], 3)}, and noise of this size reaches
          {signif(found$threshold[1], 3)}."

@@ -6,7 +6,7 @@ factor_fields <- list(
   columns = list(
     "loadings", "least_squares", "weights", "scores", c("common", "loadings"), c("common", "all")
   ),
-  unsigned = list("probability", c("common", "std_error")),
+  unsigned = list("probability", "std_error"),
   square = list("phi", c("common", "phi"), c("common", "assumed_phi")),
   entries = list("variance", c("common", "reliability"))
 )

@@ -46,6 +46,18 @@ diagnostic_checks <- list(
       )
     }
   },
+  keys = function(fit) {
+    if (is_key_list(fit$settings$factors)) {
+      keys <- key_matrix(fit$settings$factors, rownames(fit$loadings), "factors")
+      astray <- colnames(keys)[colSums(keys != 0 & fit$loadings != 0) == 0]
+      if (length(astray) > 0) {
+        paste0(
+          "No key of ", listing(astray), " loads on the factor that got its name. The data do not ",
+          "have that factor, or two lists of keys belong to one factor."
+        )
+      }
+    }
+  },
   heywood = function(fit) {
     loads <- fit$common$loadings != 0
     # A factor's only item is taken to have no error.
@@ -106,6 +118,15 @@ weak_factors <- function(fit) {
     weak <- weak & tabulate(main[sure], length(weak)) < min(2, fit$control$min_items)
   }
   colnames(fit$loadings)[weak | colSums(fit$probability > 0.5) < min(2, fit$control$min_items)]
+}
+
+# The paper's methods do not report the common factors, so only a flaw in the data concerns them.
+reported_diagnostics <- function(fit) {
+  if (reports_common(fit)) {
+    return(fit$diagnostics)
+  }
+  kinds <- c("indefinite", if (anyNA(fit$phi)) "unidentified")
+  new_frame(lapply(fit$diagnostics, `[`, fit$diagnostics$kind %in% kinds))
 }
 
 # What is unidentified gets a warning. The rest are notes, which the printout repeats.

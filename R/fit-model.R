@@ -12,8 +12,8 @@ with_salience <- function(fit) {
   if (!is.null(salience)) {
     fit$least_squares <- fit$loadings
     fit$loadings <- fit$common$loadings
-    fit$probability <- salience$probability
-    fit$common <- c(fit$common, salience[c("all", "std_error", "small_sd", "small_count")])
+    fit <- c(fit, salience[c("probability", "std_error")])
+    fit$common <- c(fit$common, salience[c("all", "small_sd", "small_count")])
   }
   fit
 }
@@ -38,10 +38,11 @@ reported_model <- function(fit) {
     return(c(model, fit[c("phi", "variance", "communalities", "pev", "pev_pca")]))
   }
   all <- fit$common$all
-  explained <- all * (all %*% working_phi(fit))
-  c(model, fit["probability"], fit$common[c("phi", "std_error", "small_sd")], list(
-    variance = colMeans(explained), communalities = rowSums(explained),
-    pev = sum(explained) / nrow(all)
+  communalities <- 1 - fit$common$uniqueness
+  shares <- colSums(all * (all %*% working_phi(fit)))
+  c(model, fit[c("probability", "std_error")], fit$common["phi"], list(
+    variance = mean(communalities) * shares / sum(shares), communalities = communalities,
+    pev = mean(communalities)
   ))
 }
 

@@ -24,7 +24,8 @@ print.resem <- function(x, digits = 2, n = 26, ...) {
     fit_heading(x), "",
     loading_lines(x$loadings, main, x$input$labels, n, digits),
     nowhere_line(rownames(x$loadings)[main$factor == 0]), certainty_lines(model, digits), "",
-    variance_line(model), correlation_lines(model, digits), diagnostic_lines(x[["diagnostics"]])
+    variance_line(model), correlation_lines(model, digits),
+    diagnostic_lines(reported_diagnostics(x))
   ))
   invisible(x)
 }
@@ -67,13 +68,14 @@ data_lines <- function(recipe) {
 describe_method <- function(fit) {
   if (reports_common(fit)) {
     small <- fit$common$small_sd
-    others <- if (small < 0.005) "as good as zero" else paste("of about", format_decimals(small))
-    return(paste("common factors, with the blank loadings", others))
+    size <- if (small < 0.005) "as good as zero" else paste("of about", format_decimals(small))
+    blanks <- ncol(fit$loadings) > 1 && any(fit$loadings == 0)
+    return(paste0("common factors", if (blanks) paste(", with the blank loadings", size)))
   }
   selection <- fit$selection
   if (!is.null(selection)) {
     return(paste0(
-      "the Index of Sparseness chose ", format_count(selection$nonzero), "; step 2 added ",
+      "the Index of Sparseness chose ", format_count(selection$nonzero), "; re-tests added ",
       format_count(selection$added), ", dropped ", format_count(selection$dropped)
     ))
   }

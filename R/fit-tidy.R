@@ -47,7 +47,7 @@ tidy.resem <- function(x, zeros = FALSE, ...) {
   at_cells <- function(values) values[cells] %||% NA_real_
   parameters <- loading_parameters(
     x$loadings, cells,
-    std.error = at_cells(x$common[["std_error"]]), probability = at_cells(x[["probability"]]),
+    std.error = at_cells(x[["std_error"]]), probability = at_cells(x[["probability"]]),
     common = at_cells(x$common$loadings)
   )
   columns <- c("term", "factor", "item", "estimate", "std.error", "probability", "common")

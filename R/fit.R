@@ -28,11 +28,13 @@
 #'
 #' @section Diagnostics:
 #' `diagnostics` says when not to trust a fit. Each row is also given as a note, and printed.
+#' For the paper's methods, only the summary shows those that concern the common factors.
 #'
 #' | `kind` | Meaning |
 #' |---|---|
 #' | `weak_factor` | A factor is no stronger than noise (default method) |
-#' | `few_rows` | Errors are expected in over 15% of the pattern (default method) |
+#' | `few_rows` | The expected errors in the pattern exceed 15% of its loadings (default method) |
+#' | `keys` | A factor has none of its keys |
 #' | `heywood` | A unique variance is at its bound |
 #' | `merged_factors` | Two factors correlate at 0.9 or more |
 #' | `indefinite` | The given matrix has a negative eigenvalue |
@@ -73,7 +75,7 @@
 #'   | Field | Content |
 #'   |---|---|
 #'   | `loadings` | Items by factors, standardized, with exact zeros |
-#'   | `probability` | For the default method, that each loading is salient |
+#'   | `probability`, `std_error` | By default: that a loading is salient, and its error if it is |
 #'   | `scores` | A row per input row, `NA` if it cannot be scored; `NULL` with `n_obs` |
 #'   | `common` | Common-factor `loadings`, `uniqueness`, `phi` and `reliability` on this pattern |
 #'   | `diagnostics` | A data frame of `kind` and `message`, without rows for a sound fit |
@@ -87,8 +89,7 @@
 #'   | `retention` | The result of [resem_factors()], if that chose the number of factors |
 #'
 #'   With the default method, `loadings` are the salient common-factor loadings. `common` then also
-#'   has `all` the loadings, the `std_error` of the salient ones, and `small_sd`, the standard
-#'   deviation of the small ones.
+#'   has `all` the loadings, and `small_sd`, the standard deviation of the small ones.
 #'
 #'   Every method's scores are those of least squares on its pattern. They contain measurement
 #'   error, so they correlate less than the factors do. A correlation in `common$phi` is `NA` if no
@@ -187,7 +188,7 @@ score_row_names <- function(values, scores) {
 }
 
 warn_about_fit <- function(fit) {
-  tell_diagnostics(fit$diagnostics)
+  tell_diagnostics(reported_diagnostics(fit))
   if (!fit$converged) {
     warn_resem("convergence", c(
       "The fit did not converge.",

@@ -18,7 +18,7 @@ resem_control(
 }
 \arguments{
 \item{starts}{A whole number, or \code{NULL}. The number of starts. With \code{NULL}, the default method of
-\code{\link[=resem_fit]{resem_fit()}} takes one to four, the paper's methods stop early when their starts agree and
+\code{\link[=resem_fit]{resem_fit()}} takes one to five, the paper's methods stop early when their starts agree and
 search near the best one when they do not, and \code{resem_ml()} follows one path.}
 
 \item{tolerance}{A positive number, or \code{NULL} for the estimator's own. \code{\link[=resem_fit]{resem_fit()}} stops when

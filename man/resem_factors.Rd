@@ -86,8 +86,8 @@ given \code{factors}.
 Parallel analysis misses factors that correlate, and in large samples it counts minor ones. So
 the model is fitted at the numbers near that count, and the fit with the best evidence wins,
 among those with at most one minor factor. Its major factors are counted. A major factor is the
-main one of three items, or the only one of two items if it correlates under 0.5 with the other
-factors, and those items hold two thirds of its squared loadings. There is no factor if parallel
+main one of three items, or the only one of two items if the other factors explain under a
+quarter of it, and those items hold two thirds of its squared loadings. There is no factor if parallel
 analysis finds none, or if the only one comes from a few extreme rows.
 
 A long inventory can have a few broad factors and many facets. The evidence names the facets

@@ -88,7 +88,7 @@ A list of class \code{resem}. Factors are ordered by \code{variance}, and signed
 loadings sum to a positive number, unless keys, \code{pattern} or \code{nonzero} tell them apart.\tabular{ll}{
    Field \tab Content \cr
    \code{loadings} \tab Items by factors, standardized, with exact zeros \cr
-   \code{probability} \tab For the default method, that each loading is salient \cr
+   \code{probability}, \code{std_error} \tab By default: that a loading is salient, and its error if it is \cr
    \code{scores} \tab A row per input row, \code{NA} if it cannot be scored; \code{NULL} with \code{n_obs} \cr
    \code{common} \tab Common-factor \code{loadings}, \code{uniqueness}, \code{phi} and \code{reliability} on this pattern \cr
    \code{diagnostics} \tab A data frame of \code{kind} and \code{message}, without rows for a sound fit \cr
@@ -104,8 +104,7 @@ loadings sum to a positive number, unless keys, \code{pattern} or \code{nonzero}
 
 
 With the default method, \code{loadings} are the salient common-factor loadings. \code{common} then also
-has \code{all} the loadings, the \code{std_error} of the salient ones, and \code{small_sd}, the standard
-deviation of the small ones.
+has \code{all} the loadings, and \code{small_sd}, the standard deviation of the small ones.
 
 Every method's scores are those of least squares on its pattern. They contain measurement
 error, so they correlate less than the factors do. A correlation in \code{common$phi} is \code{NA} if no
@@ -146,10 +145,12 @@ sound items when there are few factors.\tabular{ll}{
 
 \section{Diagnostics}{
 
-\code{diagnostics} says when not to trust a fit. Each row is also given as a note, and printed.\tabular{ll}{
+\code{diagnostics} says when not to trust a fit. Each row is also given as a note, and printed.
+For the paper's methods, only the summary shows those that concern the common factors.\tabular{ll}{
    \code{kind} \tab Meaning \cr
    \code{weak_factor} \tab A factor is no stronger than noise (default method) \cr
-   \code{few_rows} \tab Errors are expected in over 15\% of the pattern (default method) \cr
+   \code{few_rows} \tab The expected errors in the pattern exceed 15\% of its loadings (default method) \cr
+   \code{keys} \tab A factor has none of its keys \cr
    \code{heywood} \tab A unique variance is at its bound \cr
    \code{merged_factors} \tab Two factors correlate at 0.9 or more \cr
    \code{indefinite} \tab The given matrix has a negative eigenvalue \cr

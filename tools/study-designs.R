@@ -29,6 +29,28 @@ varied_cells <- function() {
   cells[names(paper_cells())]
 }
 
+# The varied design as real data have it: no loading is exactly zero, and 20 minor factors hold 15%
+# of the unique variance.
+rough_cells <- function() {
+  shapes <- data.frame(
+    n = c(200, 300, 300, 1000, 3000, 300, 60),
+    factors = c(2, 3, 5, 5, 5, 8, 4),
+    items = c(8, 6, 6, 10, 6, 8, 50)
+  )
+  replace(varied_cells(), c("design", names(shapes)), c("rough", shapes))
+}
+
+# The default method's priors were chosen on the three designs above. This one was not used for
+# that: it has other sizes, and its small loadings have heavy tails.
+untuned_cells <- function() {
+  shapes <- data.frame(
+    n = c(120, 250, 500, 800, 5000, 600, 100),
+    factors = c(3, 4, 6, 12, 4, 3, 6),
+    items = c(12, 5, 8, 5, 8, 20, 40)
+  )
+  replace(varied_cells(), c("design", names(shapes)), c("untuned", shapes))
+}
+
 # Standardized loadings of unequal size and sign, on factors of unequal size.
 varied_loadings <- function(cell) {
   factors <- cell$factors
@@ -52,8 +74,39 @@ varied_loadings <- function(cell) {
   )
 }
 
-# A resem_simulation. It depends on the cell and the seed alone.
+# The `salient` loadings with small ones in place of their zeros, and then those on minor factors.
+roughened <- function(salient, cell) {
+  count <- length(salient)
+  small <- if (cell$design == "rough") stats::rnorm(count, sd = 0.08) else 0.04 * stats::rt(count, 5)
+  all <- salient + (salient == 0) * small
+  phi <- cell$correlation + (1 - cell$correlation) * diag(cell$factors)
+  communality <- rowSums((all %*% phi) * all)
+  minor <- matrix(stats::rnorm(nrow(all) * 20), nrow(all)) * rep(0.9^(0:19), each = nrow(all))
+  minor <- minor * sqrt(0.15 * (1 - pmin(communality, 0.85)) / rowSums(minor^2))
+  cbind(all * sqrt(pmin(1, 0.85 / communality)), minor)
+}
+
+# Its `loadings` are the salient ones.
+draw_rough <- function(cell, seed) {
+  withr::local_seed(seed)
+  salient <- varied_loadings(cell)
+  major <- seq_len(cell$factors)
+  phi <- diag(cell$factors + 20)
+  phi[major, major] <- cell$correlation + (1 - cell$correlation) * diag(cell$factors)
+  drawn <- resem::resem_simulate(
+    cell$n,
+    loadings = roughened(salient, cell), correlation = phi, seed = seed,
+    control = resem::resem_control(threads = 1)
+  )
+  list(data = drawn$data, loadings = salient)
+}
+
+# A resem_simulation, or for a rough design its `data` and `loadings`. It depends on the cell and the
+# seed alone.
 draw_sample <- function(cell, seed) {
+  if (cell$design %in% c("rough", "untuned")) {
+    return(draw_rough(cell, seed))
+  }
   structure <- if (cell$design == "varied") {
     list(loadings = withr::with_seed(seed, varied_loadings(cell)))
   } else {
@@ -88,6 +141,14 @@ run_cells <- function(cells, replicates, measure) {
     stop("A worker failed: ", results[failed][[1]])
   }
   do.call(rbind, results)
+}
+
+# Minimum residuals with oblimin rotation, as psych::fa() has by default, cut at 0.3.
+rival_loadings <- function(data, factors) {
+  # Without it, psych::fa would return unrotated loadings.
+  loadNamespace("GPArotation")
+  utils::capture.output(found <- suppressWarnings(psych::fa(data, factors)), type = "message")
+  unclass(found$loadings) * (abs(found$loadings) >= 0.3)
 }
 
 # Which replicate of its cell run_cells() gave this seed to.

@@ -20,7 +20,7 @@ count_in <- function(cells, alter = identity) {
 }
 
 report_right <- function(title, counts, by, truth = counts$factors) {
-  right <- cbind(counts[criteria] == truth, parallel_over = counts$parallel > truth)
+  right <- cbind(counts[criteria] == truth, evidence_over = counts$evidence > truth)
   report(paste0(title, ": % right"), aggregate(100 * right, counts[by], mean))
 }
 
@@ -33,8 +33,11 @@ as_noise <- function(data) as.data.frame(array(rnorm(prod(dim(data))), dim(data)
 
 paper <- count_in(paper_cells())
 report_right("The paper's design", paper, c("reliability", "n", "design"))
+report_right("The same in all", paper, "design")
 hardest <- paper[paper$n == 500 & paper$reliability == 0.3 & paper$items == 3, ]
 report_right("Its hardest cells at N = 500", hardest, c("factors", "cross_loading", "correlation"))
+
+report_right("Designs with minor factors", count_in(rbind(rough_cells(), untuned_cells())), "design")
 
 forms <- list(
   normal = identity, `answers 1 to 5` = as_ordinal, `20% of cells missing` = blank_cells,
@@ -43,6 +46,7 @@ forms <- list(
 for (form in names(forms)) {
   counts <- count_in(varied_cells(), forms[[form]])
   report_right(paste("The varied design,", form), counts, c("correlation", "unrelated"))
+  report_right("The same in all", counts, "design")
 }
 
 noise <- do.call(rbind, lapply(names(forms), function(form) {

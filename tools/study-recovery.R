@@ -10,9 +10,6 @@ library(resem)
 source("tools/study-designs.R")
 source("tools/benchmark/timing.R")
 
-# Without it, psych::fa would return unrotated loadings.
-invisible(loadNamespace("GPArotation"))
-
 given <- commandArgs(TRUE)
 replicates <- as.integer(if (length(given) > 0) given[1] else 50)
 rival_replicates <- min(replicates, as.integer(if (length(given) > 1) given[2] else 5))
@@ -64,12 +61,8 @@ score_fit <- function(fit, truth) {
   )
 }
 
-# Minimum residuals with oblimin rotation, as psych::fa() has by default, cut at 0.3.
 fit_rival <- function(data, factors) {
-  capture.output(found <- psych::fa(data, factors), type = "message")
-  loadings <- unclass(found$loadings)
-  loadings[abs(loadings) < 0.3] <- 0
-  list(loadings = loadings, converged = NA, starts = NA, starts_at_best = NA)
+  list(loadings = rival_loadings(data, factors), converged = NA, starts = NA, starts_at_best = NA)
 }
 
 measure <- function(cell, seed) {

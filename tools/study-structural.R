@@ -58,7 +58,7 @@ draw <- function(design, seed) {
 
 # The fit, with its factors in the order and direction of the true ones.
 fit_aligned <- function(simulated, seed) {
-  fit <- resem_fit(simulated$data, c("a", "b", "c"), items = -"y", seed = seed)
+  fit <- resem_fit(simulated$data, 3, items = -"y", seed = seed)
   match <- resem_recovery(fit, simulated)
   found <- colnames(fit$loadings)[match$order]
   if (any(match$signs < 0)) {

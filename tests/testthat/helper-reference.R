@@ -63,6 +63,10 @@ loading_gap <- function(found, expected) {
 
 ability_tests <- function() lavaan::HolzingerSwineford1939[paste0("x", 1:9)]
 
+ability_keys <- list(
+  visual = c("x1", "x2", "x3", "x9"), verbal = c("x4", "x5", "x6"), speed = c("x7", "x8", "x9")
+)
+
 # Simulated items alone, as a matrix.
 simulated_items <- function(n, factors, items, ..., seed = 1) {
   as.matrix(resem_simulate(n, factors, items, ..., seed = seed)$data[seq_len(factors * items)])

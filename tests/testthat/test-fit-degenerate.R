@@ -12,7 +12,8 @@ test_that("degenerate data give finite results or a refusal, under every method"
     fit <- unless_refused(fit_with(x, factors, sample(methods, 1)[[1]], seed = 1))
     if (is.null(fit)) next
     fitted <- fitted + 1
-    expect_finite(fit[c("loadings", "weights", "phi", "loss", "center", "scale", "common")])
+    expect_finite(c(fit[c("loadings", "weights", "loss", "center", "scale")], working_model(fit)))
+    expect_true(!anyNA(fit$phi) || "unidentified" %in% fit$diagnostics$kind)
     expect_lte(fit$pev, fit$pev_pca + 1e-5)
     expect_finite(resem_tuning(fit))
     expect_finite(suppressMessages(predict(fit, x))[stats::complete.cases(x), ])

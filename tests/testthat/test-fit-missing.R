@@ -51,7 +51,7 @@ test_that("items that were never asked together still get their loadings", {
 test_that("a missing cell is scored at its conditional mean, and an empty row not at all", {
   x <- ability_tests()
   fit <- resem_fit(x, 3, seed = 1)
-  sigma <- with(fit$common, loadings %*% phi %*% t(loadings) + diag(uniqueness))
+  sigma <- with(fit$common, all %*% phi %*% t(all) + diag(uniqueness))
   row <- (unlist(x[1, ]) - fit$center) / fit$scale
   gone <- c(2, 7, 9)
   row[gone] <- sigma[gone, -gone] %*% solve(sigma[-gone, -gone], row[-gone])

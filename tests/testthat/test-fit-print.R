@@ -11,17 +11,22 @@ test_that("the printout has the size, the sorted loadings, the variance and the 
   expect_identical(vapply(rows, `[`, "", 1), names(sorted))
   expect_equal(as.numeric(vapply(rows, `[`, "", 2)), round(unname(sorted), 2))
   text <- printed_text(fit)
+  expect_match(text, sprintf("variance: %.1f%% Corr", 100 * mean(1 - fit$common$uniqueness)))
+  expect_match(text, "Standard errors: [.]0[0-9] to [.]0[0-9]")
+  expect_match(text, paste("of the factors f1 f2", format_decimals(fit$common$phi[2])), fixed = TRUE)
+  expect_no_match(text, "resem_factors")
+  expect_match(printed_text(resem_fit(clean, seed = 1)), "2 factors .chosen by resem_factors")
+})
+
+test_that("a least-squares fit prints the variance and the correlations of its scores", {
+  fit <- resem_fit(clean, 2, method = "two_step", seed = 1)
+  text <- printed_text(fit)
   pca <- sum(eigen(cor(clean))$values[1:2]) / 8
   expect_match(text, sprintf("%.1f%% .PCA with 2 components: %.1f%%", 100 * fit$pev, 100 * pca))
-  expect_match(text, "of the scores below the diagonal, of the common factors above")
-  expect_equal(
-    as.numeric(sub("f. +", "", tail(lines, 2))), round(c(fit$common$phi[2], cor(fit$scores)[2]), 2)
-  )
+  expect_match(text, paste("of the scores f1 f2", format_decimals(cor(fit$scores)[2])), fixed = TRUE)
   expect_match(text, with(fit$selection, {
     sprintf("chose %d; re-tests added %d, dropped %d", nonzero, added, dropped)
   }))
-  expect_no_match(text, "resem_factors")
-  expect_match(printed_text(resem_fit(clean, seed = 1)), "2 factors .chosen by resem_factors")
 })
 
 test_that("the printout fits on one screen at any size", {

@@ -42,7 +42,27 @@ test_that("the default finds the scales of bfi, under any seed", {
 
 test_that("the default gives Holzinger's x9 two factors, and each test its own", {
   fit <- resem_fit(ability_tests(), 3, seed = 1)
+  # lavaan::efa() gives x2 about .5, where a component has .7.
+  expect_equal(max(coef(fit)["x2", ]), 0.48, tolerance = 0.1)
+  expect_equal(max(coef(fit, common = FALSE)["x2", ]), 0.7, tolerance = 0.05)
   main <- max.col(abs(fit$loadings))
   expect_identical(match(main, unique(main)), rep(1:3, each = 3))
   expect_setequal(which(fit$loadings["x9", ] != 0), main[c(1, 9)])
+})
+
+test_that("the factors of bfi correlate alike in any half of the people", {
+  bfi <- package_data("bfi", "psych")[1:25]
+  set.seed(10)
+  halves <- replicate(30, resem_fit(bfi[sample(2800, 1400), ], psych::bfi.keys)$common$phi)
+  expect_lt(max(apply(halves, 1:2, sd)), 0.055)
+})
+
+test_that("stage 2 has the factors of the fit, with their small loadings", {
+  bfi <- package_data("bfi", "psych")
+  fit <- resem_fit(bfi[1:25], psych::bfi.keys)
+  paths <- coef(resem_structural(fit, agree ~ extraversion))
+  expect_equal(paths[["extraversion"]], fit$common$phi["agree", "extraversion"], tolerance = 0.03)
+  # Without them, the factors would have to correlate more.
+  strict <- resem_fit(bfi[1:25], pattern = fit$loadings != 0)
+  expect_gt(strict$common$phi["agree", "extraversion"], paths[["extraversion"]] + 0.05)
 })

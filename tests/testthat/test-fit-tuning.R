@@ -9,8 +9,8 @@ test_that("the curve has every count, and peaks at the tuned fit", {
     expect_true(all(diff(curve$pev) > -1e-6))
     expect_equal(curve$pev[25], fit$pev_pca, tolerance = 1e-6)
   }
-  refined <- resem_fit(x, 3, seed = 1)
-  expect_identical(with(resem_tuning(refined), nonzero[chosen]), refined$selection$nonzero)
+  two_step <- resem_fit(x, 3, method = "two_step", seed = 1)
+  expect_identical(with(resem_tuning(two_step), nonzero[chosen]), two_step$selection$nonzero)
 })
 
 test_that("the LASSO's curve runs from lambda_max to nearly no penalty", {

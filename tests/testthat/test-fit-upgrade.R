@@ -5,15 +5,18 @@ test_that("fits in format 1 give the numbers that they gave", {
   data <- saved$fits$chosen$data
   for (name in names(saved$fits)) {
     fit <- saved$fits[[name]]
+    expected <- saved$answers[[name]]
     raw <- name != "moments"
     answers <- list(
-      tidy = tidy(fit), glance = glance(fit), factors = summary(fit)$factors,
+      tidy = tidy(fit)[names(expected$tidy)], glance = glance(fit)[names(expected$glance)],
+      factors = summary(fit)$factors,
       tuning = max(resem_tuning(fit)$index), syntax = resem_syntax(fit),
       predict = if (raw) predict(fit, data[2:4, ]), residuals = if (raw) residuals(fit)[3, ],
       paths = if (raw) coef(resem_structural(fit, age ~ .))
     )
-    expect_equal(answers, saved$answers[[name]], tolerance = 1e-6)
-    expect_equal(coef(suppressMessages(update(fit))), coef(fit), tolerance = 1e-5)
+    expect_equal(answers, expected, tolerance = 1e-6)
+    expect_identical(coef(fit, common = FALSE), coef(fit))
+    expect_equal(coef(suppressMessages(update(fit)), common = FALSE), coef(fit), tolerance = 1e-5)
   }
   expect_length(suppressMessages(update(saved$fits$narrowed, most_variable = 7))$center, 7)
   expect_output(print(saved$fits$edited), "The factors are orthogonal")

@@ -69,7 +69,8 @@ test_that("nine correlated loadings give each block's first component", {
     list(nonzero = 9), list(nonzero = c(3, 3, 3)), list(method = "lasso", nonzero = 9),
     list(pattern = expected != 0)
   )) {
-    expect_lt(loading_gap(fit_with(x, 3, arguments, seed = 1)$loadings, expected), 1e-5)
+    fit <- fit_with(x, 3, arguments, seed = 1)
+    expect_lt(loading_gap(coef(fit, common = FALSE), expected), 1e-5)
   }
 })
 
@@ -79,7 +80,7 @@ test_that("every method's fields describe its loadings and scores", {
     for (arguments in every_method()) {
       for (factors in c(1, 3)) {
         fit <- fit_with(x, factors, arguments, seed = 1)
-        left <- colSums((y - tcrossprod(fit$scores, fit$loadings))^2) / nrow(x)
+        left <- colSums((y - tcrossprod(fit$scores, coef(fit, common = FALSE)))^2) / nrow(x)
         expect_true(fit$converged)
         expect_equal(crossprod(fit$scores) / nrow(x), fit$phi)
         expect_equal(fit$communalities, 1 - left)
@@ -221,7 +222,8 @@ test_that("awkward data give a finite fit or a classed error, by every method", 
       expect_false(inherits(fit, "resem_error_internal"))
       refused <- refused + 1
     } else {
-      expect_true(all(is.finite(unlist(fit[c("loadings", "weights", "phi", "loss", "common")]))))
+      expect_finite(c(fit[c("loadings", "weights", "loss")], working_model(fit)))
+      expect_true(!anyNA(fit$phi) || "unidentified" %in% fit$diagnostics$kind)
       expect_lte(fit$pev, fit$pev_pca + 1e-6)
     }
   }

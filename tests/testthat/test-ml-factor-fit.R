@@ -7,7 +7,8 @@ test_that("a factor fit's zeros are penalized, and its other loadings are free",
   top <- matrix(coef(fit, lambda = fit$path$lambda[1])[1:27], 9)
   expect_equal(sign(top), unname(sign(factors$loadings)))
   deviations <- vapply(items, stats::sd, 0) * sqrt(300 / 301)
-  expect_equal(top / deviations, unname(factors$common$loadings), tolerance = 1e-3)
+  strict <- resem_fit(items, pattern = factors$loadings != 0, seed = 1)
+  expect_equal(top / deviations, unname(strict$loadings), tolerance = 1e-3)
 })
 
 test_that("its missing values, covariance matrix and orthogonality carry over", {

@@ -2,6 +2,8 @@ test_that("a fit prints as it should", {
   fit <- saved_results("fit")
   expect_snapshot(print(fit))
   expect_snapshot(print(summary(fit)))
+  default <- resem_fit(ability_tests()[1:120, ], ability_keys, seed = 1)
+  expect_snapshot(print(summary(default)))
 })
 
 test_that("the number of factors, a simulation and its recovery print as they should", {
@@ -35,7 +37,10 @@ test_that("a saved summary prints as that of the saved result", {
   )
   summaries <- saved_results("summaries")
   for (name in names(results)) {
-    expect_identical(printed(summaries[[name]]), printed(summary(results[[name]])))
+    now <- summary(results[[name]])
+    # A saved summary has no data from which to add the fit indices.
+    now$indices <- NULL
+    expect_identical(printed(summaries[[name]]), printed(now))
   }
 })
 

@@ -30,7 +30,9 @@ test_that("awkward input gives the fit of the clean numbers", {
 test_that("identical columns fit, and factors past the rank are refused with the range", {
   clean <- survey_answers()
   fit <- suppressMessages(resem_fit(cbind(clean, again = clean$q1), 2, seed = 1))
-  expect_equal(fit$loadings["again", ], fit$loadings["q1", ])
+  least_squares <- coef(fit, common = FALSE)
+  expect_equal(least_squares["again", ], least_squares["q1", ])
+  expect_match(fit$diagnostics$message, "`q1` and `again`")
   expect_refusal(suppressMessages(resem_fit(clean[c(1, 1, 2, 2)], 3)), "rank", "between 1 and 2")
   expect_refusal(resem_fit(clean, 2, nonzero = 17), "argument", "between 2 and 16")
 })

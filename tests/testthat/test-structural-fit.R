@@ -127,7 +127,8 @@ test_that("what cannot be corrected is refused by name", {
   single <- stage2_fit(sizes = c(a = 4, b = 1), control = resem_control(min_items = 1))
   expect_refusal(resem_structural(single, y ~ a + b), "uncorrectable", "`b`", "two items")
   expect_true(all(is.finite(vcov(resem_structural(single, y ~ a)))))
-  expect_refusal(resem_structural(stage2_fit(sizes = c(a = 2)), y ~ a), "estimation", "identify")
+  expect_warning(pair <- stage2_fit(sizes = c(a = 2)), class = "resem_warning_unidentified")
+  expect_refusal(resem_structural(pair, y ~ a), "estimation", "identify")
 })
 
 test_that("bad arguments get classed errors", {

@@ -72,11 +72,20 @@ impl<'a> Scores<'a> {
         }
         let value = |a: usize| incidence.loadings[a].value;
         let mut errors = incidence.gather(ridge.as_ref(), |a, b| value(a) * value(b));
-        for p in 0..incidence.patterns.len() {
-            let inverse = spd_inverse(errors.get(p)).ok_or_else(unidentified)?;
-            errors.get_mut(p).copy_from(inverse);
+        let mut sums = product(items.as_ref(), loadings.as_ref());
+        let none = Mat::zeros(factors, factors);
+        let salient = incidence.gather(none.as_ref(), |a, b| f64::from(a == b && !is_small(&a)));
+        for (p, pattern) in incidence.patterns.iter().enumerate() {
+            let mut precision = errors.get_mut(p);
+            // Small loadings alone do not measure a factor, and would only blur the others.
+            for q in (0..factors).filter(|&q| salient.get(p)[(q, q)] == 0.0) {
+                precision.as_mut().row_mut(q).copy_from(ridge.row(q));
+                precision.as_mut().col_mut(q).copy_from(ridge.col(q));
+                sums.get_mut(pattern.rows.clone(), q).fill(0.0);
+            }
+            let inverse = spd_inverse(precision.as_ref()).ok_or_else(unidentified)?;
+            precision.copy_from(inverse);
         }
-        let sums = product(items.as_ref(), loadings.as_ref());
         Ok(Self {
             values: incidence.by_pattern(sums.as_ref(), &errors),
             model,

@@ -47,10 +47,11 @@ pub fn estimate(
         }
     }
     let small = model.small.take();
-    let layout = Layout {
+    let mut layout = Layout {
         pattern,
         small,
         held,
+        stretch: vec![1.0; factors],
     };
 
     let (mut swept, mut previous) = (model.clone(), model.clone());
@@ -66,6 +67,10 @@ pub fn estimate(
             continue;
         }
         discrepancy = posterior.discrepancy;
+        if sweep > 0 && layout.small.is_some() {
+            let scales = layout.stretch.iter_mut().zip(&posterior.scale);
+            scales.for_each(|(stretch, scale)| *stretch *= scale);
+        }
         let still = gain.abs() < limits.tolerance;
         converged = still && !extrapolated;
         if converged || sweep >= limits.sweeps {
@@ -78,6 +83,9 @@ pub fn estimate(
             extrapolation.reset();
         }
         extrapolated = extrapolation.propose(&mut model, &swept, &previous);
+    }
+    for (mut column, stretch) in model.loadings.col_iter_mut().zip(layout.stretch) {
+        column /= stretch;
     }
     model.small = layout.small;
     Ok((model, Status::of(converged)))

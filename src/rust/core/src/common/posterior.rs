@@ -35,6 +35,10 @@ pub struct Layout {
     pub small: Option<Mat<f64>>,
     /// The variables that it leaves as they are.
     pub held: Vec<bool>,
+    /// Small loadings are shrunken, so the likelihood would stretch each factor to make up for them,
+    /// and the rows' regressions would undo that. A sweep keeps the stretch, and so comes to rest
+    /// at a point that does not depend on the order of the rows.
+    pub stretch: Vec<f64>,
 }
 
 /// One variable's regression on factors, with the memory that the next one reuses.
@@ -66,6 +70,8 @@ impl Regression<'_> {
 pub struct Posterior<'a> {
     /// log det Sigma + tr(S Sigma^-1).
     pub discrepancy: f64,
+    /// What the loadings on each factor were multiplied by.
+    pub scale: Vec<f64>,
     image: Image<'a>,
     factors: Factors,
 }
@@ -226,6 +232,7 @@ impl<'a> Posterior<'a> {
         let factors = Factors::new(&phi, &information, &cross);
         Ok(Self {
             discrepancy: factors.discrepancy(covariance, &model.uniqueness, &cross),
+            scale,
             image,
             factors,
         })
@@ -291,6 +298,7 @@ impl<'a> Posterior<'a> {
             if psi == FLOOR {
                 self.factors.hold_at_floor(regression, item, cross, new);
             }
+            (0..size).for_each(|q| new[q] *= regression.layout.stretch[q]);
             self.factors.absorb(size, new, psi, cross, spare);
         }
         let old_psi = std::mem::replace(&mut model.uniqueness[item], psi);

@@ -100,6 +100,11 @@ fn of_incomplete(
 
     let (observed, mut deviations) = Covariance::of_matrix(unrestricted.normal.covariance);
     let (mut slopes, mut deviance) = (unrestricted.normal.slopes, f64::INFINITY);
+    // Each step goes on from the last, so it need not finish its sweeps.
+    let limits = Limits {
+        sweeps: 5,
+        ..Limits::precise(items)
+    };
     for _ in 0..effort.steps {
         let sigma = implied(&model);
         let cell = |j, k| sigma[(j, k)] * deviations[j] * deviations[k];
@@ -115,7 +120,7 @@ fn of_incomplete(
         (complete, deviations) =
             Covariance::of_matrix(expected.scatter - &expected.cross * expected.cross.transpose());
         slopes = normal.slopes + expected.cross;
-        model = estimate(&complete, model, Limits::precise(items), exec)?.0;
+        model = estimate(&complete, model, limits, exec)?.0;
     }
 
     let mut residuals = observed.matrix() - implied(&model);

@@ -24,8 +24,10 @@ use faer::Mat;
 
 use crate::common::PhiStructure;
 use crate::common::pattern::{Entry, Pattern};
+use crate::error::require_memory;
 use crate::least_squares::starts::Starts;
 use crate::moments::Moments;
+use crate::num::lanes::LANES;
 use crate::{Exec, Result};
 pub use axes::Axes;
 pub use select::{Salience, demote_slight, select};
@@ -70,9 +72,15 @@ impl Problem<'_> {
         let mut planned = Vec::from_iter(keys.into_iter().chain(&free).map(Start::Markers));
         let markers = planned.len();
         planned.extend([Start::Promax, Start::Spare, Start::Main]);
-        let count = count.unwrap_or(if items < PLENTY * factors { planned.len() } else { markers + 1 });
+        let count = count.unwrap_or(if items < PLENTY * factors {
+            planned.len()
+        } else {
+            markers + 1
+        });
 
         let (mut best, mut evidence) = (None::<Mode>, Vec::new());
+        // A task's rows hold three Q x Q matrices in each lane.
+        require_memory(exec.threads() * 3 * LANES * factors * factors)?;
         exec.plan(count);
         // Only a few modes are held at a time.
         for first in (0..count).step_by(8) {

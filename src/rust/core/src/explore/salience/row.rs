@@ -79,7 +79,8 @@ impl Row {
         sums.add(set, select, forced, alone, prior);
         let possible = Lanes::from(0.5 * NEVER);
         let mut goes_on = select.len() > 1 && sums.pick(best, possible);
-        if goes_on && sums.pick(second, possible) {
+        // After a free loading both are cross-loadings, and their order does not make another set.
+        if goes_on && sums.pick(second, forced.choose(-NEVER, possible)) {
             self.runner_up.copy_from(set);
             self.runner_up.extend(second, prior, column);
             sums.add(&self.runner_up, select, forced, Lanes::ZERO, prior);
