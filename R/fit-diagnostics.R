@@ -100,24 +100,20 @@ diagnose <- function(fit) {
 
 expected_errors <- function(fit) sum(0.5 - abs(fit$probability - 0.5))
 
-# A factor is weak if it has under two probable loadings. So are the smallest factors, as many as
-# have no eigenvalue above those of noise, unless two items are sure to be their own. With more
-# items than rows, noise can look that sure.
+# A factor is weak unless two items are sure to load on it. With more items than rows, noise can
+# look that sure, so it also needs an eigenvalue above the Marchenko-Pastur edge of what is left.
 weak_factors <- function(fit) {
-  eigenvalues <- fit$spectrum$leading
   items <- nrow(fit$loadings)
-  earlier <- seq_along(eigenvalues) - 1
-  short <- min(items, fit$n_obs - 1) - earlier
-  long <- max(items, fit$n_obs - 1) - earlier
-  left <- items - cumsum(eigenvalues) + eigenvalues
-  clear <- sum(cumprod(eigenvalues > 1.05 * left / short * (1 + sqrt(short / long))^2))
-  weak <- rank(-fit$variance, ties.method = "first") > clear
-  if (any(weak) && fit$n_obs > items) {
-    main <- main_loadings(fit$loadings)$factor
-    sure <- fit$probability[cbind(seq_len(items), pmax(main, 1))] > 0.999
-    weak <- weak & tabulate(main[sure], length(weak)) < min(2, fit$control$min_items)
+  weak <- colSums(fit$probability > 0.999) < min(2, fit$control$min_items)
+  if (items >= fit$n_obs) {
+    eigenvalues <- fit$spectrum$leading
+    earlier <- seq_along(eigenvalues) - 1
+    rows <- fit$n_obs - 1 - earlier
+    left <- items - cumsum(eigenvalues) + eigenvalues
+    edge <- left / rows * (1 + sqrt(rows / (items - earlier)))^2
+    weak <- weak | rank(-fit$variance, ties.method = "first") > sum(cumprod(eigenvalues > 1.05 * edge))
   }
-  colnames(fit$loadings)[weak | colSums(fit$probability > 0.5) < min(2, fit$control$min_items)]
+  colnames(fit$loadings)[weak]
 }
 
 # The paper's methods do not report the common factors, so only a flaw in the data concerns them.

@@ -67,8 +67,9 @@ data_lines <- function(recipe) {
 
 describe_method <- function(fit) {
   if (reports_common(fit)) {
-    small <- fit$common$small_sd
-    size <- if (small < 0.005) "as good as zero" else paste("of about", format_decimals(small))
+    # `min_loading` can leave blank some loadings that are not small.
+    small <- max(fit$common$small_sd, sqrt(mean(fit$common$all[fit$loadings == 0]^2)))
+    size <- if (isTRUE(small > 0)) paste("of about", format_decimals(small)) else "at zero"
     blanks <- ncol(fit$loadings) > 1 && any(fit$loadings == 0)
     return(paste0("common factors", if (blanks) paste(", with the blank loadings", size)))
   }

@@ -7,8 +7,9 @@
 #' `"refined"` fits a common-factor model in which every loading has a small part, and a few have a
 #' salient part too. It learns from the data how large each kind is, so there is no cut-off to
 #' choose. It reports the loadings that are more likely salient than not, each with its standard
-#' error and that probability. The small loadings stay in the model, where they keep the factors'
-#' correlations honest. The result does not depend on the order, sign or scale of the columns, or on
+#' error and that probability. Where the data show small loadings, they stay in the model, so that
+#' they do not distort the factors' correlations.
+#' The result does not depend on the order, sign or scale of the columns, or on
 #' the seed. `vignette("methods", "resem")` has the criterion.
 #'
 #' @section The paper's methods:
@@ -89,7 +90,8 @@
 #'   | `retention` | The result of [resem_factors()], if that chose the number of factors |
 #'
 #'   With the default method, `loadings` are the salient common-factor loadings. `common` then also
-#'   has `all` the loadings, and `small_sd`, the standard deviation of the small ones.
+#'   has `all` the loadings, and `small_sd`, the standard deviation of the small ones, which is 0
+#'   if the data show none.
 #'
 #'   Every method's scores are those of least squares on its pattern. They contain measurement
 #'   error, so they correlate less than the factors do. A correlation in `common$phi` is `NA` if no

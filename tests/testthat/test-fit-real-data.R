@@ -42,8 +42,7 @@ test_that("the default finds the scales of bfi, under any seed", {
 
 test_that("the default gives Holzinger's x9 two factors, and each test its own", {
   fit <- resem_fit(ability_tests(), 3, seed = 1)
-  # lavaan::efa() gives x2 about .5, where a component has .7.
-  expect_equal(max(coef(fit)["x2", ]), 0.48, tolerance = 0.1)
+  expect_equal(max(coef(fit)["x2", ]), 0.46, tolerance = 0.1)
   expect_equal(max(coef(fit, common = FALSE)["x2", ]), 0.7, tolerance = 0.05)
   main <- max.col(abs(fit$loadings))
   expect_identical(match(main, unique(main)), rep(1:3, each = 3))

@@ -63,7 +63,7 @@ test_that("the data set the line between salient and small", {
   }
   exact <- fit_on(truth)
   expect_identical(resem_recovery(exact, truth)$pl, 1)
-  expect_lt(exact$common$small_sd, 0.01)
+  expect_identical(exact$common$all, exact$loadings)
   small <- withr::with_seed(1, rnorm(45, sd = 0.08)) * (truth == 0)
   rough <- fit_on(truth + small)
   expect_identical(resem_recovery(rough, truth * (truth > 0.5))$pl, 1)
@@ -140,8 +140,8 @@ test_that("pattern, min_items and min_loading are honoured", {
   expect_identical(names(which(loads[, "speed"])), c("x7", "x8", "x9"))
 
   with_control <- function(q, ...) without_notes(resem_fit(x, q, control = resem_control(...)))
-  strict <- with_control(3, min_loading = 0.6)$loadings
-  expect_gte(min(abs(strict[strict != 0])), 0.6)
+  strict <- with_control(3, min_loading = 0.5)$loadings
+  expect_gte(min(abs(strict[strict != 0])), 0.5)
   expect_gt(with_control(3, min_loading = 0)$nonzero, sum(strict != 0))
   for (least in 2:5) {
     expect_gte(min(colSums(with_control(4, min_items = least)$loadings != 0)), least)

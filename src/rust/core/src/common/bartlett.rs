@@ -11,6 +11,7 @@ use crate::data::holes::Holes;
 use crate::data::scaling::Scaling;
 use crate::error::require_memory;
 use crate::num::dense::{cells, product, spd_inverse};
+use crate::num::order::largest;
 use crate::{Error, Result};
 
 /// Relative to the information in a complete row. It keeps M invertible when a factor has no item.
@@ -22,7 +23,7 @@ const SCORED: f64 = 1e-3;
 pub struct Scores<'a> {
     pub model: &'a FactorModel,
     pub incidence: Incidence,
-    /// The positions among its loadings of the small ones, which are not estimated.
+    /// The positions among its loadings of those that are not estimated: the small ones.
     pub held: Vec<usize>,
     /// The row of the data in each position.
     pub order: Vec<usize>,
@@ -61,16 +62,24 @@ impl<'a> Scores<'a> {
         }
 
         let incidence = Incidence::new(loadings.as_ref(), patterns);
+        let value = |a: usize| incidence.loadings[a].value;
         let is_small = |&a: &usize| {
             let Loading { item, factor, .. } = incidence.loadings[a];
             (model.small.as_ref()).is_some_and(|small| small[(used[item], factor)] != 0.0)
         };
-        let held = (0..incidence.loadings.len()).filter(is_small).collect();
+        let positions = 0..incidence.loadings.len();
+        let mut held: Vec<usize> = positions.clone().filter(is_small).collect();
+        // Small loadings would fix a factor's scale, but barely. Its largest loading does so well.
+        for q in (0..factors).filter(|_| model.small.is_some()) {
+            let own = positions
+                .clone()
+                .filter(|&a| incidence.loadings[a].factor == q);
+            held.extend(largest(own, |a| value(a).abs()));
+        }
         let mut ridge = Mat::zeros(factors, factors);
         for q in 0..factors {
             ridge[(q, q)] = RIDGE * (1.0 + loadings.col(q).squared_norm_l2());
         }
-        let value = |a: usize| incidence.loadings[a].value;
         let mut errors = incidence.gather(ridge.as_ref(), |a, b| value(a) * value(b));
         let mut sums = product(items.as_ref(), loadings.as_ref());
         let none = Mat::zeros(factors, factors);

@@ -4,10 +4,11 @@
 //! are cross-loadings; `prior.rs` has their sizes and chances. One criterion, the evidence, judges
 //! every start and every number of factors:
 //!
-//! evidence = log L(P, psi, Phi) + sum over j of [log m(j) - log L(j)] + log p(Phi, prior)
+//! evidence = log L(P, psi, Phi) + sum over j of [log m(j) - log L(j)] + log p(Phi, prior, sizes)
 //!
 //! L is the normal likelihood of N / misfit rows. L(j) is that of variable j given the others, at
-//! its loadings, and m(j) is its mean over the prior. P holds the posterior means.
+//! its loadings, and m(j) is its mean over the prior. P holds the posterior means, and the
+//! sizes are the factors' expected numbers of salient loadings.
 
 mod axes;
 mod pass;

@@ -2,10 +2,10 @@
 //!
 //! All rows are updated from the same loadings, so their order cannot matter.
 
-use faer::{Mat, MatMut, MatRef};
+use faer::{ColRef, Mat, MatMut, MatRef};
 
 use super::Problem;
-use super::prior::{Prior, Tally};
+use super::prior::{LACK, Prior, SOUND_SIZE, Tally};
 use super::row::Row;
 use crate::common::FactorModel;
 use crate::common::pattern::Entry;
@@ -52,11 +52,11 @@ impl Rows {
     }
 }
 
-/// Fills `rows`, and overwrites `image`. Returns the tally, in which the evidence is that of all the
+/// Fills `rows`, and overwrites `image`. `members` are the probabilities so far. Returns the tally, in which the evidence is that of all the
 /// data, and the factors' expected cross-products.
 pub fn pass(
     problem: Problem,
-    (model, prior): (&FactorModel, &Prior),
+    (model, prior, members): (&FactorModel, &Prior, &Mat<f64>),
     (rows, image): (&mut Rows, &mut Mat<f64>),
     exec: Exec,
 ) -> Result<(Tally<f64>, Square)> {
@@ -65,7 +65,10 @@ pub fn pass(
     covariance.times(weighted.as_ref(), image.as_mut(), exec)?;
     let cross = Square::product(image.transpose(), weighted.as_ref());
     let factors = Factors::new(&Square::copy_of(model.phi.as_ref()), &information, &cross);
+    let sizes = Vec::from_iter(members.col_iter().map(|column| column.sum()));
     let task = Task {
+        members,
+        sizes: &sizes,
         problem,
         model,
         prior,
@@ -83,7 +86,9 @@ pub fn pass(
         tally.combine(part, |sum: &mut f64, lanes| *sum += lanes.sum());
     }
     let discrepancy = factors.discrepancy(covariance, &model.uniqueness, &cross);
-    tally.evidence -= 0.5 * problem.n() * discrepancy;
+    let lacking = |column: ColRef<f64>| (SOUND_SIZE - column.sum()).max(0.0);
+    let lacking: f64 = rows.probability().col_iter().map(lacking).sum();
+    tally.evidence -= 0.5 * problem.n() * discrepancy + LACK * lacking;
     Ok((tally, factors.gram.plus(&factors.spread)))
 }
 
@@ -94,6 +99,9 @@ struct Task<'a> {
     /// S diag(1/psi) P.
     image: &'a Mat<f64>,
     factors: &'a Factors,
+    /// The probabilities so far, and their sum for each factor.
+    members: &'a Mat<f64>,
+    sizes: &'a [f64],
 }
 
 /// The factors' means without one variable, for several variables side by side.
@@ -175,6 +183,10 @@ impl Task<'_> {
                 let entries = &self.problem.pattern.column(q)[j..];
                 row.select[q] = marked(entries, Entry::Select) * varies;
                 row.free[q] = marked(entries, Entry::Free) * varies;
+                // The part of one loading that the factor lacks without this variable.
+                let own = Lanes::load(&self.members.col_as_slice(q)[j..], 0.0);
+                let lacking = (own + SOUND_SIZE - self.sizes[q]).max(0.0);
+                row.set.need[q] = (lacking - (lacking - 1.0).max(0.0)) * row.select[q] * LACK;
             }
             let psi = Lanes::load(&self.model.uniqueness[j..], 1.0);
             others.find(self.factors, &p, psi, &image);
@@ -190,7 +202,8 @@ impl Task<'_> {
             }
             row.weigh(self.prior);
             let sums = &mut row.sums;
-            sums.tally.evidence -= explained * precision * 0.5;
+            sums.tally.evidence -=
+                explained * precision * 0.5 + inner(&sums.probability, &row.set.need);
             tally.combine(&sums.tally, |sum: &mut Lanes, part| *sum += part);
 
             for (q, p) in p.iter_mut().enumerate() {

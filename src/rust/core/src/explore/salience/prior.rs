@@ -11,6 +11,9 @@ const USUAL_WORTH: f64 = 3.0;
 const CROSS: [f64; 2] = [2.0 / 3.0, 1.0 / 6.0];
 /// Imagined variables that took, and that declined, a first, a second and a further salient loading.
 const OFFERS: [[f64; 2]; 3] = [[7.0, 0.3], [2.0, 14.0], [0.1, 3.0]];
+/// A factor with fewer salient loadings than this is unlikely: by these log odds for each it lacks.
+pub const SOUND_SIZE: f64 = 3.0;
+pub const LACK: f64 = 2.0;
 /// One step leaves at least this share of tau^2, since the evidence curves less on the way down.
 const STEEPEST_FALL: f64 = 0.25;
 /// The range of tau. The least is as good as exact zeros at any sample size. With more than the

@@ -13,7 +13,7 @@ const HOPELESS: f64 = 4.0;
 
 /// Several variables side by side.
 pub struct Row {
-    /// The caller puts the likelihood in its h and L.
+    /// The caller puts the likelihood in its h and L, and sets its `need`.
     pub set: Set,
     /// 1 for each loading that is to be selected, and for each that the user frees.
     pub select: Vec<Lanes>,
@@ -143,7 +143,7 @@ impl Sums {
         let base = set.weight + chance.ln();
         for (q, step) in self.steps.iter_mut().enumerate() {
             *step = Step::new(set.h[q], set.l[q * (size + 1)], slab);
-            step.exponent = set.open[q].choose(base + step.exponent, NEVER);
+            step.exponent = set.open[q].choose(base + step.exponent + set.need[q], NEVER);
             top = top.max(step.exponent);
         }
         self.scale((self.top - top).exp());

@@ -8,8 +8,9 @@ use crate::common::pattern::{Entry, Pattern};
 use crate::num::order::descending;
 use crate::num::simd::keep_if;
 
-/// A smaller loading changes no printed digit. As a zero it costs later work nothing.
-const NEGLIGIBLE: f64 = 1e-4;
+/// The log odds that the other loadings are exactly zero, before the data are seen. Small loadings
+/// that are only noise would take up part of the factors' correlations.
+const EXACT_ODDS: f64 = 2.0;
 
 /// What the default model knows beyond its estimates.
 #[derive(Clone, Debug)]
@@ -35,10 +36,11 @@ impl Salience {
 }
 
 /// The posterior means, of which the salient ones are those that probably are, and the likeliest
-/// that a factor needs to have `min_items`.
+/// that a factor needs to have `min_items`. The rest are zero unless the data show small loadings.
 pub fn select(problem: Problem, mode: &Mode, min_items: usize) -> (FactorModel, Salience) {
     let (means, probability) = (mode.rows.means(), mode.rows.probability());
     let (items, factors) = means.shape();
+    let has_small = mode.small_gain > EXACT_ODDS;
     let cell = |j, q| keep_if(probability[(j, q)] <= 0.5, means[(j, q)]);
     let (mut loadings, mut small) = (means.to_owned(), Mat::from_fn(items, factors, cell));
     for q in 0..factors {
@@ -54,7 +56,7 @@ pub fn select(problem: Problem, mode: &Mode, min_items: usize) -> (FactorModel, 
             .iter_mut()
             .zip(small.col_as_slice_mut(q))
         {
-            if *small != 0.0 && small.abs() < NEGLIGIBLE {
+            if *small != 0.0 && !has_small {
                 (*p, *small) = (0.0, 0.0);
             }
         }
@@ -70,8 +72,8 @@ pub fn select(problem: Problem, mode: &Mode, min_items: usize) -> (FactorModel, 
     let turns = (factors * (factors - 1)) as f64 / (items * factors.max(2) - items) as f64;
     let salience = Salience {
         probability: faer::zip!(probability).map(|faer::unzip!(p)| p.min(1.0)),
-        tau: mode.small.sqrt(),
-        small_count: mode.small_count * (1.0 - turns),
+        tau: keep_if(has_small, mode.small.sqrt()),
+        small_count: keep_if(has_small, mode.small_count * (1.0 - turns)),
     };
     (model, salience)
 }

@@ -30,6 +30,8 @@ pub struct Set {
     /// The prior mean and variance of each salient part.
     pub centre: Vec<Lanes>,
     pub spread: Vec<Lanes>,
+    /// The log odds that each factor adds to a loading, because it has too few.
+    pub need: Vec<Lanes>,
 }
 
 /// One more part on one loading. Its weight is exp(`exponent`) times the root of `shrinkage`.
@@ -79,6 +81,7 @@ impl Set {
             main: vector(),
             centre: vector(),
             spread: vector(),
+            need: vector(),
         }
     }
 
@@ -123,7 +126,7 @@ impl Set {
         let (slab, h) = (self.slab(prior), inner(picked, &self.h));
         let step = Step::new(h, inner(picked, column), slab);
         let odds = self.chance(prior) * (step.reversed(h) + 1.0) * step.shrinkage.sqrt();
-        let weight = self.weight + step.exponent + odds.ln();
+        let weight = self.weight + step.exponent + odds.ln() + inner(picked, &self.need);
         self.weight = inner(picked, picked).choose(weight, NEVER);
         self.absorb(column, h, step, slab[1]);
         self.mirror();
@@ -189,6 +192,7 @@ impl Set {
         self.main.copy_from_slice(&other.main);
         self.centre.copy_from_slice(&other.centre);
         self.spread.copy_from_slice(&other.spread);
+        self.need.copy_from_slice(&other.need);
         (self.weight, self.count) = (other.weight, other.count);
     }
 }

@@ -5,7 +5,7 @@ use faer::linalg::solvers::DenseSolveCore;
 
 use super::Problem;
 use super::pass::{Rows, pass};
-use super::prior::Prior;
+use super::prior::{Prior, SOUND_SIZE};
 use crate::common::{FactorModel, PhiStructure};
 use crate::covariance::indefinite;
 use crate::num::dense::{product, product_into};
@@ -17,6 +17,8 @@ use crate::{Exec, Result, Status};
 const STEP: f64 = 0.75;
 /// The same for the rotation. A bolder one can leap to another mode, and not in every sample.
 const TURN: f64 = 1.0 / 3.0;
+/// The same for the probabilities from which the factors' sizes are counted.
+const JOINING: f64 = 0.4;
 /// After this many passes the steps shorten, which ends any cycle among the sets that are weighed.
 const PATIENCE: f64 = 40.0;
 /// Passes stop when the typical row, and tau, move by less than this. Under `FEW_ROWS` it grows with
@@ -24,7 +26,7 @@ const PATIENCE: f64 = 40.0;
 const TOLERANCE: f64 = 1e-3;
 const FEW_ROWS: f64 = 400.0;
 /// The prior on Phi is worth this many rows of uncorrelated factors.
-const UNCORRELATED_ROWS: f64 = 10.0;
+const UNCORRELATED_ROWS: f64 = 5.0;
 /// Added to each factor's sum of squared salient loadings, so that an empty factor does not turn.
 const RIDGE: f64 = 0.05;
 
@@ -35,6 +37,8 @@ pub struct Mode {
     /// The variance of the small parts, and their effective number.
     pub small: f64,
     pub small_count: f64,
+    /// About how much of the evidence is owed to them.
+    pub small_gain: f64,
     pub evidence: f64,
     pub passes: usize,
     pub status: Status,
@@ -44,9 +48,15 @@ pub fn settle(problem: Problem, mut model: FactorModel, tau: f64, exec: Exec) ->
     let (items, factors) = model.loadings.shape();
     let (mut rows, mut spare) = (Rows::new(items, factors), Mat::zeros(items, factors));
     let (mut prior, mut before) = (Prior::new(tau), model.loadings.clone());
+    let mut members = Mat::full(items, factors, (SOUND_SIZE / items as f64).min(1.0));
     let tolerance = TOLERANCE * (FEW_ROWS / problem.moments.n).max(1.0).sqrt();
     for passes in 1.. {
-        let (tally, squares) = pass(problem, (&model, &prior), (&mut rows, &mut spare), exec)?;
+        let (tally, squares) = pass(
+            problem,
+            (&model, &prior, &members),
+            (&mut rows, &mut spare),
+            exec,
+        )?;
         let log_determinant = Square::copy_of(model.phi.as_ref()).invert().1;
         let evidence =
             tally.evidence + prior.log_density() + 0.5 * UNCORRELATED_ROWS * log_determinant;
@@ -59,6 +69,9 @@ pub fn settle(problem: Problem, mut model: FactorModel, tau: f64, exec: Exec) ->
         spare.copy_from(&model.loadings);
         faer::zip!(&mut spare, rows.means()).for_each(|faer::unzip!(old, &new)| step(old, new));
         (model.uniqueness.iter_mut().zip(rows.uniqueness())).for_each(|(old, &new)| step(old, new));
+        // Every row sees the same lack, so they would all fill it at once.
+        faer::zip!(&mut members, rows.probability())
+            .for_each(|faer::unzip!(old, &new)| *old += pace * JOINING * (new - *old));
         let mix = move_factors(&mut model, squares, problem.n(), turn(&rows, pace));
         std::mem::swap(&mut before, &mut model.loadings);
         product_into(model.loadings.as_mut(), spare.as_ref(), mix.as_ref());
@@ -75,6 +88,7 @@ pub fn settle(problem: Problem, mut model: FactorModel, tau: f64, exec: Exec) ->
                 phi: model.phi,
                 small,
                 small_count: small * tally.information,
+                small_gain: 0.25 * small * small * tally.curvature,
                 evidence,
                 passes,
                 status: Status::of(converged),
