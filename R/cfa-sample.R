@@ -60,13 +60,6 @@ cfa_raw_sample <- function(model, source, roles, arguments) {
   arguments
 }
 
-# Which rows of the items' `values` have any?
-has_items <- function(values) {
-  scored <- !is.na(values[, 1])
-  scored[!scored] <- rowSums(!is.na(values[!scored, , drop = FALSE])) > 0
-  scored
-}
-
 # The way of using every observed cell that lavaan has for the estimator, if it has one.
 missing_default <- function(arguments) {
   if (any(is_ordinal(arguments))) {

@@ -3,7 +3,8 @@
 #' `resem_syntax()` writes the fit's nonzero loadings as a confirmatory factor model, and
 #' `resem_cfa()` fits it. The factors have unit variance and point the same way as in `fit`. Fit
 #' indices from the rows that chose the pattern are too good, so confirm it on new `data`. The
-#' default method's small loadings are zero here, so the factors tend to correlate more than in `fit`.
+#' default method's small loadings are zero here, so the factors tend to correlate more than in
+#' `fit`.
 #'
 #' To compare groups, use `resem_cfa()` with `group` and `group.equal`: the string from
 #' `resem_syntax()` fixes the factors' variances in every group.

@@ -15,7 +15,7 @@ print.resem_factors <- function(x, ...) {
     paste0(retention_criteria[[x$method]], " finds ", found, "."), "",
     table_lines(cbind(Factors = paste(x$criteria)), retention_criteria, limits), "",
     table_lines(scree, format(shown$component)), "",
-    paste("Thresholds: parallel analysis with", x$draws, "draws. * marks the factors that are kept.")
+    paste("Thresholds: parallel analysis with", x$draws, "draws. * marks the factors kept.")
   ))
   invisible(x)
 }

@@ -9,8 +9,8 @@
 #' the model is fitted at the numbers near that count, and the fit with the best evidence wins,
 #' among those with at most one minor factor. Its major factors are counted. A major factor is the
 #' main one of three items, or the only one of two items if the other factors explain under a
-#' quarter of it, and those items hold two thirds of its squared loadings. There is no factor if parallel
-#' analysis finds none, or if the only one comes from a few extreme rows.
+#' quarter of it, and those items hold two thirds of its squared loadings. There is no factor if
+#' parallel analysis finds none, or if the only one comes from a few extreme rows.
 #'
 #' A long inventory can have a few broad factors and many facets. The evidence names the facets
 #' where the data resolve them, so give `factors` if you want the broad ones.
@@ -42,10 +42,9 @@
 #' @section Missing cells:
 #' The evidence, KMO and Bartlett's test use the correlations that [resem_fit()] would. For the
 #' eigenvalues, each correlation uses all the rows that have both items, and an item that was seldom
-#' observed weighs less.
-#' The noise is as variable as such correlations are. With more items than rows, the
-#' products of pairs of rows take their place. The correlations of a `mice` object are pooled, and
-#' the noise includes their variance between imputations.
+#' observed weighs less. The noise is as variable as such correlations are. With more items than
+#' rows, the products of pairs of rows take their place. The correlations of a `mice` object are
+#' pooled, and the noise includes their variance between imputations.
 #'
 #' @inheritParams resem_data
 #' @inheritParams resem_simulate

@@ -1,104 +1,51 @@
-# When not to trust a fit, and why.
-
-# Each takes the fit, and gives a message or NULL.
-diagnostic_checks <- list(
-  indefinite = function(fit) {
-    if (!is.null(fit$spectrum$negative)) {
-      paste0(
-        "As correlations, the matrix has a negative eigenvalue (", signif(fit$spectrum$negative, 2),
-        "), so no complete data could give it. ",
-        if (fit$method == "refined") "The fit takes the nearest proper matrix. ",
-        "Check it for slips, or fit the raw data."
-      )
-    }
-  },
-  unidentified = function(fit) {
-    pairs <- which(is.na(fit$common$phi) & upper.tri(fit$phi), arr.ind = TRUE)
-    if (nrow(pairs) > 0) {
-      names <- colnames(fit$loadings)
-      paste0(
-        "No row has items of both ", listing(names[pairs[1, ]]),
-        if (nrow(pairs) > 1) paste0(", nor of ", counted(nrow(pairs) - 1, "other pair")),
-        ". Such factors have no correlation, and no score in a row without their items."
-      )
-    } else if (model_freedom(fit) < 0) {
-      paste(
-        "The model has more parameters than the items have correlations, so other loadings fit",
-        "as well. Fit fewer factors, or add items."
-      )
-    }
-  },
-  weak_factor = function(fit) {
-    weak <- if (reports_common(fit)) weak_factors(fit)
-    if (length(weak) > 0) {
-      paste0(
-        listing(weak), if (length(weak) == 1) " is" else " are", " no stronger than noise, so ",
-        "the loadings may be chance. Fit fewer factors: resem_factors() counts them."
-      )
-    }
-  },
-  few_rows = function(fit) {
-    if (reports_common(fit) && expected_errors(fit) > max(1.5, 0.15 * fit$nonzero)) {
-      paste0(
-        "There are too few rows to settle this pattern: about ",
-        format_count(round(expected_errors(fit))), " loadings are wrongly kept or left out, beside ",
-        format_count(fit$nonzero), " kept. tidy() gives each one's probability."
-      )
-    }
-  },
-  keys = function(fit) {
-    if (is_key_list(fit$settings$factors)) {
-      keys <- key_matrix(fit$settings$factors, rownames(fit$loadings), "factors")
-      astray <- colnames(keys)[colSums(keys != 0 & fit$loadings != 0) == 0]
-      if (length(astray) > 0) {
-        paste0(
-          "No key of ", listing(astray), " loads on the factor that got its name. The data do not ",
-          "have that factor, or two lists of keys belong to one factor."
-        )
-      }
-    }
-  },
-  heywood = function(fit) {
-    loads <- fit$common$loadings != 0
-    # A factor's only item is taken to have no error.
-    alone <- rowSums(loads[, colSums(loads) == 1, drop = FALSE]) > 0
-    bound <- rownames(loads)[fit$common$uniqueness <= least_uniqueness & !alone]
-    if (length(bound) > 0) {
-      paste0(
-        "The unique variance of ", listing(bound), " is held at its bound of ", least_uniqueness,
-        " (a Heywood case), so the factor is little more than that item and its reliability is ",
-        "too high. Look for near copies among the items, or fit fewer factors."
-      )
-    }
-  },
-  merged_factors = function(fit) {
-    pairs <- largest_pairs(fit$common$phi, 1, least = 0.9)
-    if (nrow(pairs) > 0) {
-      paste0(
-        listing(colnames(fit$loadings)[pairs]), " correlate at ",
-        format_decimals(fit$common$phi[pairs]), ", and may be one factor. Fit fewer factors."
-      )
-    }
-  },
-  convergence = function(fit) {
-    if (!fit$common$converged) {
-      paste(
-        "The common-factor likelihood has no proper maximum on this pattern, or it was not reached,",
-        "so the estimates are approximate. More rows, more items or fewer factors would help."
-      )
-    }
-  }
-)
-
-# FLOOR in the Rust core.
-least_uniqueness <- 0.005
+# When not to trust a fit, and why. Each check gives a message, or NULL.
 
 diagnose <- function(fit) {
-  found <- unlist(lapply(diagnostic_checks, function(check) check(fit)))
+  found <- c(
+    indefinite = tell_indefinite(fit), unidentified = tell_unidentified(fit),
+    weak_factor = tell_weak_factors(fit), few_rows = tell_few_rows(fit), keys = tell_keys(fit),
+    heywood = tell_heywood(fit), merged_factors = tell_merged_factors(fit),
+    convergence = tell_convergence(fit)
+  )
   new_frame(list(kind = as.character(names(found)), message = as.character(found)))
 }
 
-expected_errors <- function(fit) sum(0.5 - abs(fit$probability - 0.5))
+tell_indefinite <- function(fit) {
+  if (!is.null(fit$spectrum$negative)) {
+    paste0(
+      "As correlations, the matrix has a negative eigenvalue (", signif(fit$spectrum$negative, 2),
+      "), so no complete data could give it. ",
+      if (fit$method == "refined") "The fit takes such eigenvalues as zero. ",
+      "Check it for slips, or fit the raw data."
+    )
+  }
+}
+
+tell_unidentified <- function(fit) {
+  if (anyNA(fit$common$phi)) {
+    pairs <- which(is.na(fit$common$phi) & upper.tri(fit$phi), arr.ind = TRUE)
+    paste0(
+      "No row has items of both ", listing(colnames(fit$loadings)[pairs[1, ]]),
+      if (nrow(pairs) > 1) paste0(", nor of ", counted(nrow(pairs) - 1, "other pair")),
+      ". Their correlation is unknown, and a row gets no score on such a factor without its items."
+    )
+  } else if (model_freedom(fit) < 0) {
+    paste(
+      "The model has more parameters than the items have correlations, so other loadings fit",
+      "as well. Fit fewer factors, or add items."
+    )
+  }
+}
+
+tell_weak_factors <- function(fit) {
+  weak <- if (reports_common(fit)) weak_factors(fit)
+  if (length(weak) > 0) {
+    paste0(
+      listing(weak), if (length(weak) == 1) " is" else " are", " no stronger than noise, so ",
+      "the loadings may be chance. Fit fewer factors: resem_factors() counts them."
+    )
+  }
+}
 
 # A factor is weak unless two items are sure to load on it. With more items than rows, noise can
 # look that sure, so it also needs an eigenvalue above the Marchenko-Pastur edge of what is left.
@@ -110,10 +57,76 @@ weak_factors <- function(fit) {
     earlier <- seq_along(eigenvalues) - 1
     rows <- fit$n_obs - 1 - earlier
     left <- items - cumsum(eigenvalues) + eigenvalues
-    edge <- left / rows * (1 + sqrt(rows / (items - earlier)))^2
-    weak <- weak | rank(-fit$variance, ties.method = "first") > sum(cumprod(eigenvalues > 1.05 * edge))
+    clear <- eigenvalues > 1.05 * left / rows * (1 + sqrt(rows / (items - earlier)))^2
+    weak <- weak | rank(-fit$variance, ties.method = "first") > sum(cumprod(clear))
   }
   colnames(fit$loadings)[weak]
+}
+
+tell_few_rows <- function(fit) {
+  errors <- if (reports_common(fit)) expected_errors(fit) else 0
+  if (errors > max(1.5, 0.15 * fit$nonzero)) {
+    paste(
+      "There are too few rows to settle this pattern: about", format_count(round(errors)),
+      "loadings are wrongly kept or left out, beside", format_count(fit$nonzero),
+      "kept. tidy() gives each one's probability."
+    )
+  }
+}
+
+expected_errors <- function(fit) sum(0.5 - abs(fit$probability - 0.5))
+
+tell_keys <- function(fit) {
+  if (!is_key_list(fit$settings$factors)) {
+    return(NULL)
+  }
+  keys <- key_matrix(fit$settings$factors, rownames(fit$loadings), "factors")
+  astray <- colnames(keys)[colSums(keys != 0 & fit$loadings != 0) == 0]
+  if (length(astray) > 0) {
+    paste0(
+      "No key of ", listing(astray), " loads on the factor that got its name. The data do not ",
+      "have that factor, or two lists of keys belong to one factor."
+    )
+  }
+}
+
+# FLOOR in the Rust core.
+least_uniqueness <- 0.005
+
+tell_heywood <- function(fit) {
+  low <- which(fit$common$uniqueness <= least_uniqueness)
+  if (length(low) == 0) {
+    return(NULL)
+  }
+  # A factor's only item is taken to have no error.
+  loads <- fit$common$loadings != 0
+  bound <- low[rowSums(loads[low, colSums(loads) == 1, drop = FALSE]) == 0]
+  if (length(bound) > 0) {
+    paste0(
+      "The unique variance of ", listing(rownames(loads)[bound]), " is held at its bound of ",
+      least_uniqueness, " (a Heywood case), so the factor is little more than that item and its ",
+      "reliability is too high. Look for near copies among the items, or fit fewer factors."
+    )
+  }
+}
+
+tell_merged_factors <- function(fit) {
+  pairs <- largest_pairs(fit$common$phi, 1, least = 0.9)
+  if (nrow(pairs) > 0) {
+    paste0(
+      listing(colnames(fit$loadings)[pairs]), " correlate at ",
+      format_decimals(fit$common$phi[pairs]), ", and may be one factor. Fit fewer factors."
+    )
+  }
+}
+
+tell_convergence <- function(fit) {
+  if (!fit$common$converged) {
+    paste(
+      "No proper maximum of the common-factor likelihood was found on this pattern, so the",
+      "estimates are approximate. More rows, more items or fewer factors would help."
+    )
+  }
 }
 
 # The paper's methods do not report the common factors, so only a flaw in the data concerns them.
@@ -126,7 +139,7 @@ reported_diagnostics <- function(fit) {
 }
 
 # What is unidentified gets a warning. The rest are notes, which the printout repeats.
-tell_diagnostics <- function(diagnostics) {
+signal_diagnostics <- function(diagnostics) {
   for (row in seq_len(nrow(diagnostics))) {
     text <- diagnostics$message[row]
     if (diagnostics$kind[row] == "unidentified") {

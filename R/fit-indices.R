@@ -33,7 +33,7 @@ agreement <- function(fit, data = fit[["data"]]) {
   )
 }
 
-# The degrees of freedom with complete data. The small loadings count as far as they follow the data.
+# The degrees of freedom with complete data. Small loadings count as far as they follow the data.
 model_freedom <- function(fit) {
   sizes <- colSums(fit$common$loadings != 0)
   filled <- fit$common$phi[sizes > 0, sizes > 0, drop = FALSE]

@@ -18,8 +18,8 @@ key_matrix <- function(keys, items, name) {
   bare <- ifelse(reversed, substring(given, 2), given)
   if (!all(bare %in% items)) {
     abort_resem("argument", c(
-      "{.arg {name}} lists {listing(unique(bare[!bare %in% items]))}, but the fit has no such item.",
-      i = "Its items are {listing(items)}."
+      "{.arg {name}} lists {listing(unique(bare[!bare %in% items]))}, but there is no such item.",
+      i = "The items are {listing(items)}."
     ))
   }
   signs <- matrix(0, length(items), length(keys), dimnames = list(items, names(keys)))
@@ -41,7 +41,8 @@ listed_pattern <- function(settings, items) {
   settings$pattern <- key_matrix(keys, items, "pattern") != 0
   names <- given_factors(settings$factors, settings$pattern, NULL)
   if (!is_key_list(settings$factors) && is.character(names) && length(names) == length(keys)) {
-    settings$factors <- stats::setNames(if (setequal(names, names(keys))) keys[names] else keys, names)
+    ordered <- if (setequal(names, names(keys))) keys[names] else keys
+    settings$factors <- stats::setNames(ordered, names)
   }
   settings
 }

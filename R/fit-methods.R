@@ -14,9 +14,8 @@
 #' @param ... For `update()`, named arguments of [resem_fit()] to change. Otherwise empty.
 #' @return `predict()` gives a matrix of rows by factors, with `NA` for a row in which no item that
 #'   loads is observed. `coef()` gives the loadings. `fitted()` and `residuals()` give matrices of
-#'   rows by items, from the scores, that add up to the data.
-#'   `nobs()` gives the number of rows that were used.
-#'   `update()` fits again, with the data, items and seed that the fit holds.
+#'   rows by items, from the scores, that add up to the data. `nobs()` gives the number of rows that
+#'   were used. `update()` fits again, with the data, items and seed that the fit holds.
 #' @examples
 #' tests <- lavaan::HolzingerSwineford1939
 #' fit <- resem_fit(tests[1:200, ], 3, items = x1:x9, seed = 1)

@@ -28,13 +28,13 @@
 #'   * `loadings`: a row per `item`, sorted as printed, with its `label` if the data had labels, a
 #'     column per factor, and its `communality`.
 #'   * `estimates`: what [tidy.resem()] gives, with each loading's `std.error` and `probability`.
-#'   * `common_loadings`: as `loadings`, under the common-factor model, with each item's `uniqueness`.
+#'   * `common_loadings`: the common-factor loadings, with each item's `uniqueness`.
 #'   * `factors`: each factor's number of nonzero loadings, the `items` in its scale, its share of
 #'     the `variance`, the reliabilities, and its `reversed` items.
 #'   * `correlations`: each pair of factors, with the correlation of their `scores` and of the
 #'     common `factors`.
 #'   * `indices`: one row, with `chisq`, `df`, `cfi`, `tli`, `rmsea` and `srmr`.
-#'   * `residuals`: the ten pairs of items, `lhs` and `rhs`, with the largest `residual` correlation.
+#'   * `residuals`: the ten largest `residual` correlations, of the items `lhs` and `rhs`.
 #'   * `diagnostics`: as in [resem_fit()].
 #'   * `unused`: each `column` that is left out or loads on no factor, and the `reason`.
 #'   * `convergence`: one row.

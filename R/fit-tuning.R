@@ -6,7 +6,8 @@
 #'
 #' For `"lasso"` it runs over penalties. For `"cardinality"` it runs over counts: every one, or 300
 #' evenly spaced when there are more. For `"two_step"` it is the orthogonal cardinality curve with
-#' which that method begins. The default method needs no tuning, and gets that curve to compare with.
+#' which that method begins. The default method needs no tuning, and gets that curve to compare
+#' with.
 #'
 #' @param fit The result of [resem_fit()].
 #' @return A data frame with the columns `nonzero`, `lambda` (for the LASSO), `pev`, `index` and

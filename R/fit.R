@@ -8,9 +8,8 @@
 #' salient part too. It learns from the data how large each kind is, so there is no cut-off to
 #' choose. It reports the loadings that are more likely salient than not, each with its standard
 #' error and that probability. Where the data show small loadings, they stay in the model, so that
-#' they do not distort the factors' correlations.
-#' The result does not depend on the order, sign or scale of the columns, or on
-#' the seed. `vignette("methods", "resem")` has the criterion.
+#' they do not distort the factors' correlations. The result does not depend on the order, sign or
+#' scale of the columns, or on the seed. `vignette("methods", "resem")` has the criterion.
 #'
 #' @section The paper's methods:
 #' The other methods are those of Le et al. (2026). Their loadings and scores minimize the squared
@@ -190,7 +189,7 @@ score_row_names <- function(values, scores) {
 }
 
 warn_about_fit <- function(fit) {
-  tell_diagnostics(reported_diagnostics(fit))
+  signal_diagnostics(reported_diagnostics(fit))
   if (!fit$converged) {
     warn_resem("convergence", c(
       "The fit did not converge.",

@@ -53,7 +53,9 @@ autoplot.resem <- function(object, type = NULL, ..., factors = NULL, group = NUL
     top = plot_top_loadings(loadings, n %||% if (length(shown) > 6) 5 else 10),
     tuning = plot_tuning(object),
     scores = plot_scores(object, shown, group, n %||% 1e4),
-    diagram = plot_diagram(loadings, reported_model(object)$phi[shown, shown, drop = FALSE], n %||% 30)
+    diagram = plot_diagram(
+      loadings, reported_model(object)$phi[shown, shown, drop = FALSE], n %||% 30
+    )
   )
   if (is.null(factors) && length(shown) < count && type != "tuning") {
     subtitle <- paste("The first", length(shown), "of", count, "factors")

@@ -98,3 +98,10 @@ bake_items <- function(recipe, data) {
   blank <- if (incomplete) which(missing_by_row(table, columns, found$missing) > 0) else integer()
   gather_columns(table, columns, blank)
 }
+
+# Which rows of the items' `values` have any?
+has_items <- function(values) {
+  scored <- !is.na(values[, 1])
+  scored[!scored] <- rowSums(!is.na(values[!scored, , drop = FALSE])) > 0
+  scored
+}

@@ -22,11 +22,11 @@
 #'
 #' @section The correction:
 #' The common factor model is estimated on the fit's pattern, with correlated factors, and with the
-#' small loadings that the default method found. Its Bartlett scores are the factors plus errors of known covariance, which is subtracted from their
-#' sums of squares and products. In small samples a little less is subtracted, as in Fuller's
-#' estimator. The standard errors are a sandwich that does not assume normal data or equal
-#' variances. They take the pattern and the small loadings as given; [resem_bootstrap()] also
-#' repeats their selection.
+#' small loadings that the default method found. Its Bartlett scores are the factors plus errors of
+#' known covariance, which is subtracted from their sums of squares and products. In small samples a
+#' little less is subtracted, as in Fuller's estimator. The standard errors are a sandwich that does
+#' not assume normal data or equal variances. They take the pattern and the small loadings as given;
+#' [resem_bootstrap()] also repeats their selection.
 #'
 #' A row is scored from its observed items. It is left out if it lacks an observed variable of the
 #' model, or has no item, or only a very weak one, on one of the model's factors. Data imputed by

@@ -38,9 +38,8 @@ place of the items' own units?}
 \value{
 \code{predict()} gives a matrix of rows by factors, with \code{NA} for a row in which no item that
 loads is observed. \code{coef()} gives the loadings. \code{fitted()} and \code{residuals()} give matrices of
-rows by items, from the scores, that add up to the data.
-\code{nobs()} gives the number of rows that were used.
-\code{update()} fits again, with the data, items and seed that the fit holds.
+rows by items, from the scores, that add up to the data. \code{nobs()} gives the number of rows that
+were used. \code{update()} fits again, with the data, items and seed that the fit holds.
 }
 \description{
 \code{predict()} scores rows with the means, standard deviations and weights of the fit, so a row

@@ -30,7 +30,8 @@ name has an alias, the attribute \code{"aliases"} holds the aliases, named by th
 \code{resem_syntax()} writes the fit's nonzero loadings as a confirmatory factor model, and
 \code{resem_cfa()} fits it. The factors have unit variance and point the same way as in \code{fit}. Fit
 indices from the rows that chose the pattern are too good, so confirm it on new \code{data}. The
-default method's small loadings are zero here, so the factors tend to correlate more than in \code{fit}.
+default method's small loadings are zero here, so the factors tend to correlate more than in
+\code{fit}.
 }
 \details{
 To compare groups, use \code{resem_cfa()} with \code{group} and \code{group.equal}: the string from

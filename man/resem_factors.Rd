@@ -87,8 +87,8 @@ Parallel analysis misses factors that correlate, and in large samples it counts 
 the model is fitted at the numbers near that count, and the fit with the best evidence wins,
 among those with at most one minor factor. Its major factors are counted. A major factor is the
 main one of three items, or the only one of two items if the other factors explain under a
-quarter of it, and those items hold two thirds of its squared loadings. There is no factor if parallel
-analysis finds none, or if the only one comes from a few extreme rows.
+quarter of it, and those items hold two thirds of its squared loadings. There is no factor if
+parallel analysis finds none, or if the only one comes from a few extreme rows.
 
 A long inventory can have a few broad factors and many facets. The evidence names the facets
 where the data resolve them, so give \code{factors} if you want the broad ones.
@@ -125,10 +125,9 @@ variance that the earlier factors leave. So pure noise gives a factor with proba
 
 The evidence, KMO and Bartlett's test use the correlations that \code{\link[=resem_fit]{resem_fit()}} would. For the
 eigenvalues, each correlation uses all the rows that have both items, and an item that was seldom
-observed weighs less.
-The noise is as variable as such correlations are. With more items than rows, the
-products of pairs of rows take their place. The correlations of a \code{mice} object are pooled, and
-the noise includes their variance between imputations.
+observed weighs less. The noise is as variable as such correlations are. With more items than
+rows, the products of pairs of rows take their place. The correlations of a \code{mice} object are
+pooled, and the noise includes their variance between imputations.
 }
 
 \examples{

@@ -124,9 +124,8 @@ factor for every row. It works with far more variables than rows, and with missi
 salient part too. It learns from the data how large each kind is, so there is no cut-off to
 choose. It reports the loadings that are more likely salient than not, each with its standard
 error and that probability. Where the data show small loadings, they stay in the model, so that
-they do not distort the factors' correlations.
-The result does not depend on the order, sign or scale of the columns, or on
-the seed. \code{vignette("methods", "resem")} has the criterion.
+they do not distort the factors' correlations. The result does not depend on the order, sign or
+scale of the columns, or on the seed. \code{vignette("methods", "resem")} has the criterion.
 }
 
 \section{The paper's methods}{

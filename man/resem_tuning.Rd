@@ -21,7 +21,8 @@ computed on request, by warm starts from its peak.
 \details{
 For \code{"lasso"} it runs over penalties. For \code{"cardinality"} it runs over counts: every one, or 300
 evenly spaced when there are more. For \code{"two_step"} it is the orthogonal cardinality curve with
-which that method begins. The default method needs no tuning, and gets that curve to compare with.
+which that method begins. The default method needs no tuning, and gets that curve to compare
+with.
 }
 \examples{
 fit <- resem_fit(lavaan::HolzingerSwineford1939, 3, items = x1:x9, seed = 1)

@@ -36,13 +36,13 @@ largest loadings.}
 \item \code{loadings}: a row per \code{item}, sorted as printed, with its \code{label} if the data had labels, a
 column per factor, and its \code{communality}.
 \item \code{estimates}: what \code{\link[=tidy.resem]{tidy.resem()}} gives, with each loading's \code{std.error} and \code{probability}.
-\item \code{common_loadings}: as \code{loadings}, under the common-factor model, with each item's \code{uniqueness}.
+\item \code{common_loadings}: the common-factor loadings, with each item's \code{uniqueness}.
 \item \code{factors}: each factor's number of nonzero loadings, the \code{items} in its scale, its share of
 the \code{variance}, the reliabilities, and its \code{reversed} items.
 \item \code{correlations}: each pair of factors, with the correlation of their \code{scores} and of the
 common \code{factors}.
 \item \code{indices}: one row, with \code{chisq}, \code{df}, \code{cfi}, \code{tli}, \code{rmsea} and \code{srmr}.
-\item \code{residuals}: the ten pairs of items, \code{lhs} and \code{rhs}, with the largest \code{residual} correlation.
+\item \code{residuals}: the ten largest \code{residual} correlations, of the items \code{lhs} and \code{rhs}.
 \item \code{diagnostics}: as in \code{\link[=resem_fit]{resem_fit()}}.
 \item \code{unused}: each \code{column} that is left out or loads on no factor, and the \code{reason}.
 \item \code{convergence}: one row.

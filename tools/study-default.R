@@ -19,6 +19,14 @@ mismatches <- function(a, b) {
   found$false_zero + found$false_nonzero
 }
 
+# Minimum residuals with oblimin rotation, as psych::fa() has by default, cut at 0.3.
+rival_loadings <- function(data, factors) {
+  # Without it, psych::fa would return unrotated loadings.
+  loadNamespace("GPArotation")
+  utils::capture.output(found <- suppressWarnings(psych::fa(data, factors)), type = "message")
+  unclass(found$loadings) * (abs(found$loadings) >= 0.3)
+}
+
 measure <- function(cell, seed) {
   truth <- draw_sample(cell, seed)
   loadings <- unname(if (is.null(truth$standardized)) truth$loadings else truth$standardized)

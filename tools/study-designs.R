@@ -76,8 +76,8 @@ varied_loadings <- function(cell) {
 
 # The `salient` loadings with small ones in place of their zeros, and then those on minor factors.
 roughened <- function(salient, cell) {
-  count <- length(salient)
-  small <- if (cell$design == "rough") stats::rnorm(count, sd = 0.08) else 0.04 * stats::rt(count, 5)
+  size <- length(salient)
+  small <- if (cell$design == "rough") stats::rnorm(size, sd = 0.08) else 0.04 * stats::rt(size, 5)
   all <- salient + (salient == 0) * small
   phi <- cell$correlation + (1 - cell$correlation) * diag(cell$factors)
   communality <- rowSums((all %*% phi) * all)
@@ -101,8 +101,8 @@ draw_rough <- function(cell, seed) {
   list(data = drawn$data, loadings = salient)
 }
 
-# A resem_simulation, or for a rough design its `data` and `loadings`. It depends on the cell and the
-# seed alone.
+# A resem_simulation, or for a rough design its `data` and `loadings`. It depends on the cell and
+# the seed alone.
 draw_sample <- function(cell, seed) {
   if (cell$design %in% c("rough", "untuned")) {
     return(draw_rough(cell, seed))
@@ -141,14 +141,6 @@ run_cells <- function(cells, replicates, measure) {
     stop("A worker failed: ", results[failed][[1]])
   }
   do.call(rbind, results)
-}
-
-# Minimum residuals with oblimin rotation, as psych::fa() has by default, cut at 0.3.
-rival_loadings <- function(data, factors) {
-  # Without it, psych::fa would return unrotated loadings.
-  loadNamespace("GPArotation")
-  utils::capture.output(found <- suppressWarnings(psych::fa(data, factors)), type = "message")
-  unclass(found$loadings) * (abs(found$loadings) >= 0.3)
 }
 
 # Which replicate of its cell run_cells() gave this seed to.

@@ -37,7 +37,8 @@ report_right("The same in all", paper, "design")
 hardest <- paper[paper$n == 500 & paper$reliability == 0.3 & paper$items == 3, ]
 report_right("Its hardest cells at N = 500", hardest, c("factors", "cross_loading", "correlation"))
 
-report_right("Designs with minor factors", count_in(rbind(rough_cells(), untuned_cells())), "design")
+minor <- count_in(rbind(rough_cells(), untuned_cells()))
+report_right("Designs with minor factors", minor, "design")
 
 forms <- list(
   normal = identity, `answers 1 to 5` = as_ordinal, `20% of cells missing` = blank_cells,

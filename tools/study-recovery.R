@@ -1,10 +1,7 @@
 # The simulation study of Le et al. (2026) in full, and the varied design: how well each method
 # recovers the zeros and the paths of simulated data, given the number of factors.
 #
-#   Rscript tools/study-recovery.R [replicates = 50] [replicates of psych::fa = 5] [results.rds]
-#
-# psych::fa takes longer than all the others together, so it gets only the first few samples of each
-# cell, and is compared on those.
+#   Rscript tools/study-recovery.R [replicates = 50] [results.rds]
 
 library(resem)
 source("tools/study-designs.R")
@@ -12,7 +9,6 @@ source("tools/benchmark/timing.R")
 
 given <- commandArgs(TRUE)
 replicates <- as.integer(if (length(given) > 0) given[1] else 50)
-rival_replicates <- min(replicates, as.integer(if (length(given) > 1) given[2] else 5))
 one_thread <- resem_control(threads = 1, progress = FALSE)
 
 # The oracle is told the true `count` of nonzero loadings.
@@ -45,10 +41,8 @@ score_fit <- function(fit, truth) {
   suppressMessages(suppressWarnings(force(fit)))
   seconds <- as.double(Sys.time() - started, units = "secs")
   recovery <- resem_recovery(fit$loadings, truth)
-  plain <- corrected <- c(NA, NA)
-  if (inherits(fit, "resem")) {
-    plain <- path_errors(coef(lm.fit(cbind(1, fit$scores), truth$outcome))[-1], recovery, truth)
-  }
+  plain <- path_errors(coef(lm.fit(cbind(1, fit$scores), truth$outcome))[-1], recovery, truth)
+  corrected <- c(NA, NA)
   if (identical(fit$method, "refined")) {
     corrected <- path_errors(suppressWarnings(corrected_paths(fit, truth)), recovery, truth)
   }
@@ -61,10 +55,6 @@ score_fit <- function(fit, truth) {
   )
 }
 
-fit_rival <- function(data, factors) {
-  list(loadings = rival_loadings(data, factors), converged = NA, starts = NA, starts_at_best = NA)
-}
-
 measure <- function(cell, seed) {
   truth <- draw_sample(cell, seed)
   data <- as.matrix(truth$data)
@@ -72,9 +62,6 @@ measure <- function(cell, seed) {
   scores <- lapply(method_arguments(sum(truth$loadings != 0)), function(arguments) {
     score_fit(do.call("resem_fit", c(common, arguments)), truth)
   })
-  if (seed_replicate(seed) <= rival_replicates) {
-    scores$`psych::fa` <- score_fit(fit_rival(data, cell$factors), truth)
-  }
   data.frame(method = names(scores), do.call(rbind, scores))
 }
 
@@ -82,7 +69,7 @@ started <- Sys.time()
 results <- run_cells(rbind(paper_cells(), varied_cells()), replicates, measure)
 minutes <- as.double(Sys.time() - started, units = "mins")
 results$method <- factor(results$method, unique(results$method))
-if (length(given) > 2) saveRDS(results, given[3])
+if (length(given) > 1) saveRDS(results, given[2])
 
 # A table with a column per method.
 by_method <- function(rows, value, by) {
@@ -93,21 +80,16 @@ by_method <- function(rows, value, by) {
   }))
 }
 
-ours <- results[results$method != "psych::fa", ]
-paper <- ours[ours$design != "varied", ]
-report("% of the pattern wrong (100 - PL)", by_method(ours, "wrong", "design"))
-report(
-  sprintf("The same beside psych::fa, on the first %d samples of each cell", rival_replicates),
-  by_method(results[results$replicate <= rival_replicates, ], "wrong", "design")
-)
+paper <- results[results$design != "varied", ]
+report("% of the pattern wrong (100 - PL)", by_method(results, "wrong", "design"))
 report("% wrong, paper's design", by_method(paper, "wrong", c("design", "n", "reliability")))
 report(
   "% wrong, varied design",
-  by_method(ours[ours$design == "varied", ], "wrong", c("correlation", "unrelated"))
+  by_method(results[results$design == "varied", ], "wrong", c("correlation", "unrelated"))
 )
-report("Tucker congruence", by_method(ours, "congruence", "design"))
+report("Tucker congruence", by_method(results, "congruence", "design"))
 
-report("Convergence, starts and time", do.call(rbind, lapply(split(ours, ours$method, TRUE), with, {
+report("Convergence, starts and time", do.call(rbind, lapply(split(results, ~method), with, {
   data.frame(
     method = method[1], fits = length(method), not_converged = sum(!converged),
     starts = mean(starts), percent_at_best = 100 * mean(at_best / starts), ms = mean(ms)

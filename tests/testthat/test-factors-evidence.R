@@ -46,7 +46,8 @@ test_that("unequal rows and removed batches add no factor", {
       signal <- matrix(rnorm(40 * factors), 40) %*% matrix(rnorm(factors * 3000), factors, 3000)
       noise <- matrix(rnorm(40 * 3000), 40)
       uneven <- signal + noise * runif(40, 0.7, 1.3)
-      c(count_of(uneven), count_of(resid(lm(signal + noise ~ batch))), count_of(resid(lm(uneven ~ batch))))
+      samples <- list(uneven, resid(lm(signal + noise ~ batch)), resid(lm(uneven ~ batch)))
+      vapply(samples, count_of, 0)
     })
     expect_gt(mean(counts == factors), 0.9)
   }

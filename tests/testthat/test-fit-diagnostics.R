@@ -31,7 +31,8 @@ test_that("too few rows, and merged factors, are told", {
 })
 
 test_that("a Heywood case names its item", {
-  r <- matrix(c(1, 0.8, 0.8, 0.8, 1, 0.5, 0.8, 0.5, 1), 3, dimnames = rep(list(c("{a}", "b", "c")), 2))
+  r <- matrix(c(1, 0.8, 0.8, 0.8, 1, 0.5, 0.8, 0.5, 1), 3)
+  colnames(r) <- c("{a}", "b", "c")
   expect_message(fit <- resem_fit(r, 1, n_obs = 300), "`{a}` is held", fixed = TRUE)
   expect_identical(fit$diagnostics$kind, "heywood")
   expect_match(printed_text(summary(fit)), "Heywood")

@@ -1,8 +1,9 @@
 test_that("keys name, order and sign the factors, and fix no loading", {
   x <- ability_tests()
+  keys <- list(slow = c("-x7", "-x8"), verbal = "x5", visual = "x3")
   for (arguments in every_method()) {
     plain <- fit_with(x, 3, arguments, seed = 1)
-    fit <- fit_with(x, list(slow = c("-x7", "-x8"), verbal = "x5", visual = "x3"), arguments, seed = 1)
+    fit <- fit_with(x, keys, arguments, seed = 1)
     expect_identical(colnames(fit$scores), c("slow", "verbal", "visual"))
     keyed <- fit$loadings[c("x8", "x5", "x3"), ]
     expect_equal(sign(diag(keyed)), c(-1, 1, 1))
@@ -36,7 +37,7 @@ test_that("keys that the data contradict are told", {
 })
 
 test_that("plain names say which items each got", {
-  note <- expect_message(resem_fit(ability_tests(), c("a", "b", "c")), class = "resem_message_names")
+  note <- expect_message(resem_fit(ability_tests(), letters[1:3]), class = "resem_message_names")
   expect_match(conditionMessage(note), "a (x5, x4, x6); b (x1, x3, x2)", fixed = TRUE)
   expect_silent(resem_fit(ability_tests(), ability_keys))
   expect_silent(resem_fit(ability_tests(), 3))
@@ -46,9 +47,10 @@ test_that("a list as the pattern frees its items alone, with their signs", {
   x <- ability_tests()
   keys <- list(slow = c("-x7", "-x8", "-x9"), verbal = c("x4", "x5", "x6"))
   fit <- resem_fit(x, pattern = keys)
-  expect_equal(unname(sign(fit$loadings)), cbind(rep(c(0, 0, -1), each = 3), rep(c(0, 1, 0), each = 3)))
+  expect_equal(unname(sign(fit$loadings)), cbind(-(1:9 > 6), 1:9 %in% 4:6))
   expect_equal(coef(update(fit)), coef(fit), tolerance = 1e-4)
-  expect_equal(coef(resem_fit(x, c("verbal", "slow"), pattern = keys)), coef(fit)[, 2:1], tolerance = 1e-4)
+  swapped <- resem_fit(x, c("verbal", "slow"), pattern = keys)
+  expect_equal(coef(swapped), coef(fit)[, 2:1], tolerance = 1e-4)
   expect_refusal(resem_fit(x, 3, pattern = keys), "argument", "3 columns")
 })
 
@@ -56,7 +58,8 @@ test_that("keys are checked, and an item's own minus sign is no reversal", {
   x <- ability_tests()
   expect_refusal(resem_fit(x, list(a = c("x1", "-{y}"))), "argument", "`{y}`", "no such item")
   expect_refusal(resem_fit(x, list(a = c("x1", "-x1"))), "argument", "both signs")
-  for (keys in list(list(), list("x1"), list(a = 1), list(a = NA_character_), list(a = character()))) {
+  bad <- list(list(), list("x1"), list(a = 1), list(a = NA_character_), list(a = character()))
+  for (keys in bad) {
     expect_refusal(resem_fit(x, keys), "argument", "named list")
   }
   expect_refusal(resem_fit(x, list(a = "x1", a = "x4")), "argument", "must differ")

@@ -13,7 +13,7 @@ test_that("the printout has the size, the sorted loadings, the variance and the 
   text <- printed_text(fit)
   expect_match(text, sprintf("variance: %.1f%% Corr", 100 * mean(1 - fit$common$uniqueness)))
   expect_match(text, "Standard errors: [.]0[0-9] to [.]0[0-9]")
-  expect_match(text, paste("of the factors f1 f2", format_decimals(fit$common$phi[2])), fixed = TRUE)
+  expect_match(text, paste("of the factors f1 f2", format_decimals(fit$common$phi[2])))
   expect_no_match(text, "resem_factors")
   expect_match(printed_text(resem_fit(clean, seed = 1)), "2 factors .chosen by resem_factors")
 })
@@ -23,7 +23,7 @@ test_that("a least-squares fit prints the variance and the correlations of its s
   text <- printed_text(fit)
   pca <- sum(eigen(cor(clean))$values[1:2]) / 8
   expect_match(text, sprintf("%.1f%% .PCA with 2 components: %.1f%%", 100 * fit$pev, 100 * pca))
-  expect_match(text, paste("of the scores f1 f2", format_decimals(cor(fit$scores)[2])), fixed = TRUE)
+  expect_match(text, paste("of the scores f1 f2", format_decimals(cor(fit$scores)[2])))
   expect_match(text, with(fit$selection, {
     sprintf("chose %d; re-tests added %d, dropped %d", nonzero, added, dropped)
   }))

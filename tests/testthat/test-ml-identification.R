@@ -11,7 +11,8 @@ test_that("a covariance between variables that no row has together is NA", {
   data$x2[1:150] <- data$x3[151:301] <- NA
   fit_of <- function(model) resem_ml(model, data, missing = "fiml", lambda = 0)
   model <- "f =~ x1 + x2 + x3 + x4 + x5 + x6"
-  expect_warning(fit <- fit_of(c(model, "x2 ~~ x3", "x4 ~~ x5")), class = "resem_warning_unidentified")
+  pairs <- c("x2 ~~ x3", "x4 ~~ x5")
+  expect_warning(fit <- fit_of(c(model, pairs)), class = "resem_warning_unidentified")
   expect_identical(names(which(is.na(coef(fit)))), "x2~~x3")
   expect_identical(with(tidy(fit), term[is.na(estimate)]), "x2~~x3")
   expect_false(anyNA(coef(without_notes(fit_of(c(model, "x2 ~~ a * x3", "x4 ~~ a * x5"))))))
