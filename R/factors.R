@@ -12,6 +12,8 @@
 #' quarter of it, and those items hold two thirds of its squared loadings. There is no factor if
 #' parallel analysis finds none, or if the only one comes from a few extreme rows.
 #'
+#' The evidence always uses the same noise, so `seed` changes only the other criteria.
+#'
 #' A long inventory can have a few broad factors and many facets. The evidence names the facets
 #' where the data resolve them, so give `factors` if you want the broad ones.
 #'
@@ -160,7 +162,8 @@ choose_factors <- function(input, seed, control) {
         "The first eigenvalue is {signif(found$eigenvalues[1], 3)}, and noise of this size reaches
          {signif(found$threshold[1], 3)}."
       } else {
-        "The large eigenvalues come from rows that differ in spread, or depend on each other."
+        "The largest eigenvalue is borderline, or comes from rows that differ in spread or depend on
+         each other."
       },
       i = "See the evidence with {.fn resem_factors}, or give {.arg factors} to fit anyway."
     ))

@@ -67,7 +67,7 @@
 #' @param unshrink `TRUE` or `FALSE`. Refit a LASSO solution on its pattern without the penalty?
 #'   The index that tunes `lambda` is that of the solution as it is returned.
 #' @param seed A whole number, or `NULL` to draw one from R's generator. It fixes the random starts
-#'   of the paper's methods, and the noise with which factors are counted.
+#'   of the paper's methods.
 #' @param control The result of [resem_control()].
 #' @return A list of class `resem`. Factors are ordered by `variance`, and signed so that their
 #'   loadings sum to a positive number, unless keys, `pattern` or `nonzero` tell them apart.

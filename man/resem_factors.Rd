@@ -90,6 +90,8 @@ main one of three items, or the only one of two items if the other factors expla
 quarter of it, and those items hold two thirds of its squared loadings. There is no factor if
 parallel analysis finds none, or if the only one comes from a few extreme rows.
 
+The evidence always uses the same noise, so \code{seed} changes only the other criteria.
+
 A long inventory can have a few broad factors and many facets. The evidence names the facets
 where the data resolve them, so give \code{factors} if you want the broad ones.
 

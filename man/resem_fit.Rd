@@ -79,7 +79,7 @@ largest standard deviations. Every item is standardized, so on an expression arr
 probes that hold only noise otherwise count as much as the rest.}
 
 \item{seed}{A whole number, or \code{NULL} to draw one from R's generator. It fixes the random starts
-of the paper's methods, and the noise with which factors are counted.}
+of the paper's methods.}
 
 \item{control}{The result of \code{\link[=resem_control]{resem_control()}}.}
 }

@@ -29,6 +29,13 @@ test_that("two items make a factor of their own, and a weak factor counts in cle
   expect_equal(count_of(data), 3)
 })
 
+test_that("the seed does not change the count, even on the verge of noise", {
+  for (sample in 1:10) {
+    x <- simulated_items(60, 2, 4, reliability = 0.2, seed = sample)
+    expect_length(unique(vapply(1:6, function(seed) resem_factors(x, seed = seed)$factors, 0L)), 1)
+  }
+})
+
 test_that("forms and skip logic add no factor", {
   for (factors in c(1, 3)) {
     forms <- skip <- simulated_items(1000, factors, 9, reliability = 0.5, correlation = 0.3)

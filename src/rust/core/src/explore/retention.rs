@@ -22,6 +22,8 @@ const MARGIN: f64 = 1e-9;
 /// The criteria look at this many eigenvalues at least, and at `BEYOND` past the parallel analysis.
 const SHOWN: usize = 15;
 const BEYOND: usize = 5;
+/// The seed of the noise behind the evidence, so that no seed changes a default fit.
+const SAME_NOISE: u64 = 0;
 /// Onatski's regression takes this many eigenvalues, and settles well within these rounds.
 const SCREE_WINDOW: usize = 5;
 const SCREE_ROUNDS: usize = 10;
@@ -73,14 +75,7 @@ pub fn retain(source: Source, settings: &Settings, seed: u64, exec: Exec) -> Res
     let (values, n, items) = (&spectrum.values, spectrum.n, spectrum.items);
     let (size, rest, floor) = (values.len(), spectrum.rest(), spectrum.floor());
     let parallel = parallel(&spectrum, settings, seed, exec)?;
-    let evidence = weigh(
-        source,
-        (&spectrum, origin),
-        parallel.factors,
-        settings,
-        seed,
-        exec,
-    )?;
+    let evidence = weigh(source, &spectrum, origin, settings, exec)?;
 
     let usual = (size / 2).min(SHOWN.max(parallel.factors + BEYOND));
     let limit = settings.max_factors.unwrap_or(usual);
@@ -113,35 +108,39 @@ pub fn retain(source: Source, settings: &Settings, seed: u64, exec: Exec) -> Res
     })
 }
 
-/// Parallel analysis says whether there is any factor, and gives a `guess` at how many.
+/// Parallel analysis says whether there is any factor, and gives a guess at how many.
 fn weigh(
     source: Source,
-    (spectrum, origin): (&Spectrum, Origin),
-    guess: usize,
+    spectrum: &Spectrum,
+    origin: Origin,
     settings: &Settings,
-    seed: u64,
     exec: Exec,
 ) -> Result<Evidence> {
+    let count = |spectrum: &Spectrum| Ok(parallel(spectrum, settings, SAME_NOISE, exec)?.factors);
+    if let Origin::Products(products) = origin {
+        let factors = count_wide(spectrum, products.as_ref(), count, exec)?;
+        return Ok(Evidence {
+            factors,
+            ..Evidence::default()
+        });
+    }
+    let guess = count(spectrum)?;
     let mut found = Evidence {
         factors: guess,
         ..Evidence::default()
     };
     let gaps = matches!(origin, Origin::Uneven { gaps: true });
     let mut moments = match origin {
-        Origin::Products(products) => {
-            found.factors = count_wide(spectrum, products.as_ref(), settings, seed, exec)?;
-            return Ok(found);
-        }
         _ if spectrum.items > spectrum.n => return Ok(found),
         Origin::Moments(moments) => moments,
-        Origin::Uneven { .. } => Moments::estimate(source, guess + 1, exec)?,
+        _ => Moments::estimate(source, guess + 1, exec)?,
     };
     found.adequacy = Adequacy::of(&moments.covariance);
     if found.adequacy.is_none() && moments.covariance.negative_eigenvalue(exec)?.is_some() {
         moments.covariance = moments.covariance.smoothed()?;
     }
     if let Some(levelled) = levelled_tall(source, spectrum, &moments.scaling, exec)? {
-        found.factors = guess.min(parallel(&levelled, settings, seed, exec)?.factors);
+        found.factors = guess.min(count(&levelled)?);
     }
     // A factor needs two variables.
     let most = (moments.items() / 2).min(settings.max_factors.unwrap_or(usize::MAX));

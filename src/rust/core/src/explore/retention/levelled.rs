@@ -2,7 +2,7 @@
 
 use faer::{Col, Mat, MatRef};
 
-use super::{Settings, Spectrum, parallel};
+use super::Spectrum;
 use crate::data::Source;
 use crate::data::scaling::Scaling;
 use crate::error::require_memory;
@@ -16,7 +16,7 @@ const RESCALINGS: usize = 2;
 /// Rows whose kurtosis is less than this times the normal one make no eigenvalue stand out.
 const UNEVEN: f64 = 1.1;
 
-/// The number of factors when J > N, from the `products` of the rows.
+/// The number of factors when J > N, by `parallel` analysis of the `products` of the rows.
 ///
 /// Removing batch means or covariates takes dimensions from the noise, so its rows are counted by
 /// the rank. Unequal rows and the scaling that levels them can each add a factor, and so the
@@ -24,8 +24,7 @@ const UNEVEN: f64 = 1.1;
 pub fn count_wide(
     spectrum: &Spectrum,
     products: MatRef<f64>,
-    settings: &Settings,
-    seed: u64,
+    parallel: impl Fn(&Spectrum) -> Result<usize>,
     exec: Exec,
 ) -> Result<usize> {
     let (size, least) = (products.nrows(), SINGULAR * spectrum.items);
@@ -36,7 +35,7 @@ pub fn count_wide(
     let noise = spectrum.noise.of_rank(spectrum.items, rank);
     let count = |values| {
         let spectrum = Spectrum::new(values, spectrum.items as usize, rank as f64 + 1.0, noise);
-        Ok(parallel(&spectrum, settings, seed, exec)?.factors)
+        parallel(&spectrum)
     };
     let most = count(spectrum.values.clone())?.min(rank - 1);
     let mut rows = Rows {

@@ -36,7 +36,7 @@ pub use settle::Mode;
 use starts::Start;
 pub use starts::main_only;
 
-/// From this many variables per factor on, further starts find nothing better than promax does.
+/// From this many variables per factor on, the data leave few modes, and one start is enough.
 const PLENTY: usize = 100;
 /// Starts whose evidence is this close have reached the same mode.
 const SAME: f64 = 0.5;

@@ -52,8 +52,8 @@ impl Rows {
     }
 }
 
-/// Fills `rows`, and overwrites `image`. `members` are the probabilities so far. Returns the tally, in which the evidence is that of all the
-/// data, and the factors' expected cross-products.
+/// Fills `rows`, and overwrites `image`. `members` are the probabilities so far. Returns the tally, in
+/// which the evidence is that of all the data, and the factors' expected cross-products.
 pub fn pass(
     problem: Problem,
     (model, prior, members): (&FactorModel, &Prior, &Mat<f64>),
