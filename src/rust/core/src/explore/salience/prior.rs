@@ -16,10 +16,12 @@ pub const SOUND_SIZE: f64 = 3.0;
 pub const LACK: f64 = 2.0;
 /// One step leaves at least this share of tau^2, since the evidence curves less on the way down.
 const STEEPEST_FALL: f64 = 0.25;
-/// The range of tau. The least is as good as exact zeros at any sample size. With more than the
-/// most, which is that of a questionnaire, small loadings would take in the cross-loadings.
+/// As good as exact zeros at any sample size.
 const LEAST_TAU: f64 = 1e-4;
-pub const MOST_TAU: f64 = 0.1;
+/// Past the tau of a questionnaire, the log prior falls at this rate with tau^2. Few variables would
+/// otherwise have their cross-loadings taken for small ones. Thousands outweigh it.
+pub const USUAL_TAU: f64 = 0.1;
+const EXCESS: f64 = 1500.0;
 
 /// A salient loading is plus or minus a normal number.
 #[derive(Clone, Copy)]
@@ -89,9 +91,10 @@ impl Prior {
     /// A step of Fisher scoring for tau^2, and of EM for the rest.
     pub fn learn(&mut self, tally: &Tally<f64>) {
         if tally.curvature > 0.0 {
-            let scored = self.small + tally.slope / tally.curvature;
+            let scored = |slope: f64| self.small + slope / tally.curvature;
+            let most = scored(tally.slope - 2.0 * EXCESS).max(USUAL_TAU * USUAL_TAU);
             let least = (STEEPEST_FALL * self.small).max(LEAST_TAU * LEAST_TAU);
-            self.small = scored.clamp(least, MOST_TAU * MOST_TAU);
+            self.small = scored(tally.slope).min(most).max(least);
         }
         let [count, sizes, squares] = tally.main;
         let mean = (sizes + USUAL_WORTH * USUAL.mean) / (count + USUAL_WORTH);
@@ -104,11 +107,12 @@ impl Prior {
         }
     }
 
-    /// The log density of the chances and of the main loadings' variance, but for a constant.
+    /// The log density of what was learned, but for a constant.
     pub fn log_density(&self) -> f64 {
         let chance = |([yes, no], p): ([f64; 2], f64)| yes * p.ln() + no * (1.0 - p).ln();
         let ratio = USUAL.variance / self.main.variance;
         OFFERS.into_iter().zip(self.more).map(chance).sum::<f64>()
+            - EXCESS * (self.small - USUAL_TAU * USUAL_TAU).max(0.0)
             - 0.5 * USUAL_WORTH * (ratio - ratio.ln())
     }
 }

@@ -4,7 +4,7 @@ use faer::{Mat, MatRef};
 
 use super::Problem;
 use super::axes::Axes;
-use super::prior::MOST_TAU;
+use super::prior::USUAL_TAU;
 use crate::common::pattern::Entry;
 use crate::common::{FactorModel, PhiStructure};
 use crate::least_squares::starts::{Starts, random_rotation};
@@ -41,7 +41,7 @@ impl Start<'_> {
     pub fn get(self, problem: Problem, axes: &Starts, exec: Exec) -> Result<(FactorModel, f64)> {
         let (factors, pattern) = (axes.varimax.ncols(), problem.pattern);
         let (loadings, tau) = match self {
-            Self::Promax => (pattern.arrange(axes.promax()), MOST_TAU),
+            Self::Promax => (pattern.arrange(axes.promax()), USUAL_TAU),
             Self::Main => (pattern.arrange(main_only(&axes.promax())), EXACT),
             Self::Spare => (pattern.arrange(strongest(problem, exec)?), CLEAN),
             Self::Turned(index) => {
