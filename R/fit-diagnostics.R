@@ -47,20 +47,21 @@ tell_weak_factors <- function(fit) {
   }
 }
 
-# A factor is weak unless two items are sure to load on it. With more items than rows, noise can
-# look that sure, so it also needs an eigenvalue above the Marchenko-Pastur edge of what is left.
+# A factor is weak unless two items are sure to load on it. With more items than rows no single item
+# is telling, so it needs an eigenvalue above the Marchenko-Pastur edge of what is left.
 weak_factors <- function(fit) {
   items <- nrow(fit$loadings)
-  weak <- colSums(fit$probability > 0.999) < min(2, fit$control$min_items)
-  if (items >= fit$n_obs) {
-    eigenvalues <- fit$spectrum$leading
-    earlier <- seq_along(eigenvalues) - 1
-    rows <- fit$n_obs - 1 - earlier
-    left <- items - cumsum(eigenvalues) + eigenvalues
-    clear <- eigenvalues > 1.05 * left / rows * (1 + sqrt(rows / (items - earlier)))^2
-    weak <- weak | rank(-fit$variance, ties.method = "first") > sum(cumprod(clear))
+  lacks <- function(sure) colSums(fit$probability > sure) < min(2, fit$control$min_items)
+  if (items < fit$n_obs) {
+    return(colnames(fit$loadings)[lacks(0.999)])
   }
-  colnames(fit$loadings)[weak]
+  eigenvalues <- fit$spectrum$leading
+  earlier <- seq_along(eigenvalues) - 1
+  rows <- fit$n_obs - 1 - earlier
+  left <- items - cumsum(eigenvalues) + eigenvalues
+  clear <- eigenvalues > 1.05 * left / rows * (1 + sqrt(rows / (items - earlier)))^2
+  beyond <- rank(-fit$variance, ties.method = "first") > sum(cumprod(clear))
+  colnames(fit$loadings)[beyond | lacks(0.5)]
 }
 
 tell_few_rows <- function(fit) {
