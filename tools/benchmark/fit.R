@@ -115,8 +115,8 @@ peak_bytes <- function(x, q) {
     gc()
     cat(5, file = "/proc/self/clear_refs")
     before <- status("VmRSS")
-    fit <- resem::resem_fit(x, q)
-    status("VmHWM") - before - as.double(utils::object.size(fit[names(fit) != "data"]))
+    resem::resem_fit(x, q)
+    status("VmHWM") - before
   }, list(x, q))
 }
 
@@ -125,7 +125,7 @@ growth <- function() {
     rows = c(57, 27, 27, 2e5, 2e6), variables = c(22283, 43893, 440000, 50, 50),
     factors = c(3, 3, 3, 5, 5)
   )
-  report("Time per cell, and peak memory beyond the result", by_size(sizes, function(x, q) {
+  report("Time per cell, and peak memory", by_size(sizes, function(x, q) {
     c(
       ns_per_cell = 1e9 * time_calls(resem_fit(x, q), budget = 3)[[1]] / length(x),
       copies_matrix = peak_bytes(x, q) / (8 * length(x)),
