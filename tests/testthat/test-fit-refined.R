@@ -89,7 +89,8 @@ test_that("the order, signs and units of the columns, and the seed, change nothi
     as.matrix(ability_tests()), simulated_items(50, 5, 3, reliability = 0.3, cross_loading = 0.5),
     as.matrix(package_data("bfi", "psych")[1:400, 1:25])
   ))
-  for (case in Map(list, samples, c(3, 3, 3, 5, 5))) {
+  holed <- lapply(samples[c(2, 4)], function(x) replace(x, runif(length(x)) < 0.15, NA))
+  for (case in Map(list, c(samples, holed), c(3, 3, 3, 5, 5, 3, 5))) {
     x <- case[[1]]
     for (starts in list(NULL, 6)) {
       fit_on <- function(x) {

@@ -3,6 +3,7 @@
 use extendr_api::prelude::*;
 use faer::{Mat, MatRef};
 use resem_core::Result;
+use resem_core::common::estimate::Order;
 use resem_core::common::pattern::{Entry, Pattern};
 use resem_core::common::predict::score;
 use resem_core::common::{FactorModel, PhiStructure};
@@ -156,7 +157,7 @@ fn factor_fit(args: Robj) -> Robj {
 fn factor_curve(args: Robj) -> Robj {
     job::start(args, |args, exec| {
         let settings = settings(args)?;
-        let moments = Moments::estimate(source(args)?, settings.factors, exec)?;
+        let moments = Moments::estimate(source(args)?, settings.factors, Order::Given, exec)?;
         let points = curve(&moments, &settings, args.seed()?, exec)?;
         Ok(record! {
             nonzero: each(&points, |point| point.nonzero),

@@ -5,14 +5,24 @@ use super::pattern::{Entry, Pattern};
 use super::posterior::{FLOOR, Layout, Posterior};
 use crate::covariance::Covariance;
 use crate::num::extrapolate::Extrapolation;
+use crate::num::order::descending;
 use crate::{Exec, Result, Status};
 
-/// When sweeps stop.
+/// How sweeps run, and when they stop.
 #[derive(Clone, Copy)]
 pub struct Limits {
     /// The change of the discrepancy, per variable.
     pub tolerance: f64,
     pub sweeps: usize,
+    pub order: Order,
+}
+
+/// In which order a sweep takes the variables. That matters where sweeps stop early.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Order {
+    Given,
+    /// From the largest loadings down, whatever the order of the columns.
+    BySize,
 }
 
 impl Limits {
@@ -23,6 +33,7 @@ impl Limits {
         Self {
             tolerance: 1e-11 * (items / 100.0).max(1.0).powi(2).min(1e4),
             sweeps: (2e6 / items).clamp(200.0, 2000.0) as usize,
+            order: Order::Given,
         }
     }
 }
@@ -46,11 +57,15 @@ pub fn estimate(
             (held[only], model.uniqueness[only]) = (true, FLOOR);
         }
     }
-    let small = model.small.take();
+    let mut order = match limits.order {
+        Order::Given => (0..items).collect(),
+        Order::BySize => descending(items, |j| model.loadings.row(j).squared_norm_l2()),
+    };
+    order.retain(|&j| !held[j]);
     let mut layout = Layout {
         pattern,
-        small,
-        held,
+        small: model.small.take(),
+        order,
         stretch: vec![1.0; factors],
     };
 

@@ -33,8 +33,8 @@ pub struct Layout {
     /// The loadings that are free. The others have their value in `small`, or else are zero.
     pub pattern: Pattern,
     pub small: Option<Mat<f64>>,
-    /// The variables that it leaves as they are.
-    pub held: Vec<bool>,
+    /// The variables that it updates.
+    pub order: Vec<usize>,
     /// Small loadings are shrunken, so the likelihood would stretch each factor to make up for them,
     /// and the rows' regressions would undo that. A sweep keeps the stretch, and so comes to rest
     /// at a point that does not depend on the order of the rows.
@@ -249,11 +249,9 @@ impl<'a> Posterior<'a> {
         unroll!(factors, |size| {
             let (mut stack, mut heap) = ([0.0; 96], Vec::new());
             let scratch = scratch(5 * size, &mut stack, &mut heap);
-            for item in 0..model.uniqueness.len() {
+            for &item in &layout.order {
                 exec.check()?;
-                if !layout.held[item] {
-                    self.update(size, item, model, &mut regression, scratch);
-                }
+                self.update(size, item, model, &mut regression, scratch);
             }
             Ok(())
         })

@@ -2,7 +2,7 @@
 
 use super::salience::{self, Axes, Salience};
 use super::settings::{Count, Lambda, Method, Settings};
-use crate::common::estimate::{Limits, estimate};
+use crate::common::estimate::{Limits, Order, estimate};
 use crate::common::pattern::{Entry, Pattern};
 use crate::common::posterior::FLOOR;
 use crate::common::{FactorModel, PhiStructure};
@@ -33,12 +33,14 @@ pub struct Outcome {
 /// The moments that the method fits, and the least eigenvalue of a given matrix if it is negative.
 /// The paper's methods take such a matrix as it is, but it has no likelihood.
 pub fn moments(source: Source, settings: &Settings, exec: Exec) -> Result<(Moments, Option<f64>)> {
-    let mut moments = Moments::estimate(source, settings.factors, exec)?;
+    let refined = settings.method == Method::Refined;
+    let order = if refined { Order::BySize } else { Order::Given };
+    let mut moments = Moments::estimate(source, settings.factors, order, exec)?;
     let negative = match source {
         Source::Covariance { .. } => moments.covariance.negative_eigenvalue(exec)?,
         Source::Rows { .. } => None,
     };
-    if negative.is_some() && settings.method == Method::Refined {
+    if negative.is_some() && refined {
         moments.covariance = moments.covariance.smoothed()?;
     }
     Ok((moments, negative))

@@ -8,6 +8,7 @@ mod spectrum;
 
 use std::collections::BTreeMap;
 
+use crate::common::estimate::Order;
 use crate::data::Source;
 use crate::moments::Moments;
 use crate::num::order::{largest, quantile};
@@ -133,7 +134,7 @@ fn weigh(
     let mut moments = match origin {
         _ if spectrum.items > spectrum.n => return Ok(found),
         Origin::Moments(moments) => moments,
-        _ => Moments::estimate(source, guess + 1, exec)?,
+        _ => Moments::estimate(source, guess + 1, Order::BySize, exec)?,
     };
     found.adequacy = Adequacy::of(&moments.covariance);
     if found.adequacy.is_none() && moments.covariance.negative_eigenvalue(exec)?.is_some() {
@@ -150,7 +151,7 @@ fn weigh(
     // A spare factor is free to invent the correlations of pairs that no row has. So a factor stands
     // only if it is found again when the missing cells follow a model without it.
     while gaps && found.factors > 1 {
-        let moments = Moments::estimate(source, found.factors - 1, exec)?;
+        let moments = Moments::estimate(source, found.factors - 1, Order::BySize, exec)?;
         let fewer = evidence::count(&moments, found.factors - 1, most, exec)?;
         if fewer.0 >= found.factors {
             break;

@@ -8,7 +8,7 @@ use faer::{MatMut, MatRef};
 
 use super::Moments;
 use super::uneven::pairwise;
-use crate::common::estimate::{Limits, estimate};
+use crate::common::estimate::{Limits, Order, estimate};
 use crate::common::impute::Imputer;
 use crate::common::{FactorModel, PhiStructure};
 use crate::covariance::{Covariance, Unseen};
@@ -36,6 +36,7 @@ pub fn complete(
     mut moments: Moments,
     data: MatRef<f64>,
     factors: usize,
+    order: Order,
     exec: Exec,
 ) -> Result<Moments> {
     let ((rows, items), n) = (data.shape(), moments.n);
@@ -46,6 +47,7 @@ pub fn complete(
     let limits = Limits {
         tolerance: 1e-3 / n,
         sweeps: if items > rows.min(200) { 2 } else { 20 },
+        order,
     };
     let mut last_total = f64::INFINITY;
     for pass in 0..MAX_PASSES {

@@ -2,6 +2,7 @@
 
 use faer::{Mat, MatRef};
 
+use crate::common::estimate::Order;
 use crate::covariance::Root;
 use crate::data::Source;
 use crate::data::holes::{Holes, observed_rows};
@@ -40,7 +41,7 @@ impl Population {
         } = source
         else {
             return Ok(vec![Self::normal(
-                Moments::estimate(source, factors, exec)?,
+                Moments::estimate(source, factors, Order::Given, exec)?,
                 None,
             )?]);
         };
