@@ -75,7 +75,10 @@ tell_few_rows <- function(fit) {
   }
 }
 
-expected_errors <- function(fit) sum(0.5 - abs(fit$probability - 0.5))
+expected_errors <- function(fit) sum(loading_doubt(fit))
+
+# For each loading, the chance that it is wrongly kept or left out.
+loading_doubt <- function(fit) 0.5 - abs(fit$probability - 0.5)
 
 tell_keys <- function(fit) {
   if (!is_key_list(fit$settings$factors)) {

@@ -98,7 +98,7 @@ certainty_lines <- function(model, digits) {
   if (all(is.na(errors))) {
     return(NULL)
   }
-  doubt <- 0.5 - abs(model$probability - 0.5)
+  doubt <- loading_doubt(model)
   unsure <- which(doubt > 0.1)
   shown <- loading_parameters(model$probability, utils::head(unsure[order(-doubt[unsure])], 4))
   entries <- sprintf(

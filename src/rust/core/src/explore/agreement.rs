@@ -12,7 +12,7 @@ use crate::data::scaling::Scaling;
 use crate::error::require_memory;
 use crate::moments::cases::Cases;
 use crate::moments::likelihood::{Effort, Likelihood, Normal, saturated};
-use crate::num::dense::{between, cholesky};
+use crate::num::dense::{between, cholesky, log_determinant};
 use crate::{Exec, Result};
 
 /// With missing cells, EM stops when a step changes the chi-square by less than this.
@@ -67,8 +67,6 @@ fn implied(model: &FactorModel) -> Mat<f64> {
 fn of_correlations(s: &Mat<f64>, n: f64, model: &FactorModel) -> Option<Agreement> {
     let sigma = implied(model);
     let (of_data, of_model) = (cholesky(s.as_ref())?, cholesky(sigma.as_ref())?);
-    let log_determinant =
-        |root: MatRef<f64>| -> f64 { (0..root.nrows()).map(|j| 2.0 * root[(j, j)].ln()).sum() };
     let mut ratio = of_data.L().to_owned();
     of_model.L().solve_lower_triangular_in_place(ratio.as_mut());
     let discrepancy = ratio.squared_norm_l2() - log_determinant(ratio.as_ref()) - s.nrows() as f64;

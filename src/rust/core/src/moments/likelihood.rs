@@ -9,7 +9,7 @@ use faer::{Mat, MatRef, Side};
 
 use super::cases::Cases;
 use crate::data::holes::Holes;
-use crate::num::dense::{SINGULAR, add_product, gram, product, spd_inverse};
+use crate::num::dense::{SINGULAR, add_product, gram, log_determinant, product, spd_inverse};
 use crate::num::normal::Conditional;
 use crate::num::simd::dot;
 use crate::num::square::Square;
@@ -92,8 +92,7 @@ impl Likelihood {
     /// `None` if the covariance matrix is not positive definite.
     pub fn new(normal: &Normal, cases: &Cases) -> Option<Self> {
         let factor = normal.covariance.llt(Side::Lower).ok()?;
-        let pivots = factor.L().diagonal().column_vector();
-        let mut deviance = 2.0 * pivots.iter().map(|pivot| pivot.ln()).sum::<f64>();
+        let mut deviance = log_determinant(factor.L());
         let precision = factor.inverse();
         let size = precision.nrows();
         let mut residuals = cases.outcomes().to_owned();

@@ -95,6 +95,11 @@ pub fn cholesky(x: MatRef<f64>) -> Option<Llt<f64>> {
     (0..x.nrows()).all(independent).then_some(factor)
 }
 
+/// Of the matrix that has this triangular `root`.
+pub fn log_determinant(root: MatRef<f64>) -> f64 {
+    2.0 * (0..root.nrows()).map(|j| root[(j, j)].ln()).sum::<f64>()
+}
+
 /// The inverse of a matrix that has a [`cholesky`] factor.
 pub fn spd_inverse(x: MatRef<f64>) -> Option<Mat<f64>> {
     Some(cholesky(x)?.inverse())

@@ -111,6 +111,12 @@ impl Square {
         deviations
     }
 
+    /// Keeps this share of each correlation.
+    pub fn shrink(&mut self, kept: f64) {
+        self.cells.iter_mut().for_each(|cell| *cell *= kept);
+        self.as_mut().diagonal_mut().fill(1.0);
+    }
+
     /// Multiplies row and column q by `scale[q]`.
     pub fn rescale(&mut self, scale: &[f64]) {
         for (column, outer) in self.cells.chunks_exact_mut(self.size).zip(scale) {

@@ -3,7 +3,7 @@
 use faer::linalg::solvers::DenseSolveCore;
 
 use crate::covariance::Covariance;
-use crate::num::dense::cholesky;
+use crate::num::dense::{cholesky, log_determinant};
 
 pub struct Adequacy {
     /// Kaiser, Meyer and Olkin's measure, in all and for each variable.
@@ -29,11 +29,10 @@ impl Adequacy {
         };
         let squares: Vec<[f64; 2]> = (0..items).map(squares).collect();
         let measure = |[plain, partial]: [f64; 2]| plain / (plain + partial);
-        let pivots = factor.L().diagonal().column_vector();
         Some(Self {
             kmo: measure([0, 1].map(|k| squares.iter().map(|own| own[k]).sum())),
             item_kmo: squares.into_iter().map(measure).collect(),
-            log_determinant: 2.0 * pivots.iter().map(|pivot| pivot.ln()).sum::<f64>(),
+            log_determinant: log_determinant(factor.L()),
         })
     }
 }

@@ -125,8 +125,7 @@ fn move_factors(model: &mut FactorModel, squares: Square, n: f64, mut turn: Mat<
     } else {
         0.0
     };
-    phi.cells.iter_mut().for_each(|cell| *cell *= kept);
-    phi.as_mut().diagonal_mut().fill(1.0);
+    phi.shrink(kept);
     phi = phi.between(turn.as_ref());
     let after = phi.standardize();
     if free {

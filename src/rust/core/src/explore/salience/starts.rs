@@ -124,7 +124,6 @@ fn model(problem: Problem, mut loadings: Mat<f64>, axes: MatRef<f64>) -> FactorM
     (0..factors).for_each(|q| phi[(q, q)] += f64::MIN_POSITIVE);
     phi.standardize();
     let kept = keep_if(problem.phi_structure == PhiStructure::Free, APART);
-    phi.cells.iter_mut().for_each(|cell| *cell *= kept);
-    phi.as_mut().diagonal_mut().fill(1.0);
+    phi.shrink(kept);
     FactorModel::start(loadings.as_ref(), phi.as_ref(), problem.phi_structure)
 }
